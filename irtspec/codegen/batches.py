@@ -1,4 +1,4 @@
-"""The data of `marginal_log_lik`: similar persons in batches, each written as its differences."""
+"""The data of `marginal_log_lik`: similar persons in batches, with what they share set apart."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from irtspec.codegen.grid import Grid
-from irtspec.model.responses import Floats, Ints, distinct_rows
+from irtspec.model.responses import Floats, Ints
 
 _SMALLEST_BOOKLET = 40
 _GROUPS_PER_STRATUM = 24
@@ -62,30 +62,28 @@ class Batches:
         counts: Ints,
         group: Ints,
         place: Floats,
-        by_booklet: bool,
+        booklet: Ints,
+        linear_rows: Ints,
     ) -> None:
-        booklet = distinct_rows(outcomes > 0)[1] if by_booklet else np.zeros_like(counts)
         weights, self._members = zip(*_members(counts, booklet, group, place), strict=True)
         self.order = np.concatenate(self._members)
         """The row of the data that each row of x is."""
-        stride = int(outcomes.max()) + 1
-        xs, shared, added, removed = [], [], [], []
+        xs, shared, added = [], [], []
         for members in self._members:
             own = outcomes[members]
-            keys, sizes = np.unique(own + stride * np.arange(own.shape[1]), return_counts=True)
-            slot, row = np.divmod(keys[np.lexsort((-sizes, keys // stride))], stride)
-            # The commonest outcome in each slot is the start, and the others are changes to it.
-            is_start = np.diff(slot, prepend=-1) > 0
-            start, slot, row = row[is_start], slot[~is_start], row[~is_start]
+            n_having = np.bincount(own.ravel())
+            n_having[0] = 0
+            varying = np.flatnonzero((n_having > 0) & (n_having < len(members)))
+            has = np.zeros((len(members), len(n_having)), np.int8)
+            np.put_along_axis(has, own, 1, axis=1)
+            x: NDArray[Any] = has[:, varying]
             used = amounts[members].any(axis=0)
-            x: NDArray[Any] = (own[:, slot] == row).astype(np.int8)
             if used.any():
                 x = np.hstack([x, amounts[members][:, used]])
             blank = [0] * (x.shape[1] == 0)  # Stan's call needs a column
             xs.append(np.pad(x, ((0, 0), (0, len(blank)))))
-            shared.append(start[start > 0])
-            added.append(np.array([*row, *amount_rows[used], *blank]))
-            removed.append(np.array([*start[slot], *[0] * used.sum(), *blank]))
+            shared.append(np.flatnonzero(n_having == len(members)))
+            added.append(np.array([*varying, *amount_rows[used], *blank]))
         x = padded(xs)
         self._data = {
             "n_rows": len(x),
@@ -100,8 +98,8 @@ class Batches:
             "shared": np.concatenate(shared) + 1,
             "n_columns": sum(map(len, added)),
             "first_column": first_positions(list(map(len, added))),
+            "is_linear": np.array([np.isin(each, linear_rows).all() for each in added], int),
             "added": np.concatenate(added) + 1,
-            "removed": np.concatenate(removed) + 1,
         }
 
     def data(self, grid: Grid | None, n_tables: int) -> dict[str, Any]:

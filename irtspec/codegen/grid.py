@@ -79,7 +79,7 @@ def with_windows(
     Lost mass moves the posterior only as far as it varies between draws, and that variation
     shrinks with the square root of the sample.
     """
-    lost = 1e-3 / np.sqrt(counts.sum()) / np.maximum(counts, 1)[:, None]
+    lost = 3e-3 / np.sqrt(counts.sum()) / np.maximum(counts, 1)[:, None]
     z = spaced_nodes(grid.low - 4, grid.high + 4, grid.spacing)
     windows = np.empty((len(rows), 2))
     for start in range(0, len(rows), _CHUNK):

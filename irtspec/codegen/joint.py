@@ -1,12 +1,28 @@
 """The joint plan in Stan: traits are parameters, and each item is one vectorised call."""
 
+from dataclasses import replace
 from functools import reduce
+from itertools import accumulate, pairwise
 
 from irtspec.codegen import tree
+from irtspec.codegen.marginal import GridIntegral
 from irtspec.codegen.persons import WITH_PERSONS, PersonTraits, theta_output
-from irtspec.codegen.tree import Assign, Comment, Declare, For, If, Statement, Target, Tilde, local
+from irtspec.codegen.plan import WHITENED_LATENTS, Plan
+from irtspec.codegen.tree import (
+    Assign,
+    Comment,
+    Declare,
+    For,
+    If,
+    Scope,
+    Statement,
+    Target,
+    Tilde,
+    local,
+)
+from irtspec.codegen.whitening import Whitened
 from irtspec.model.blocks import Block
-from irtspec.model.design import Item
+from irtspec.model.design import Design
 from irtspec.model.expr import (
     ONE,
     ZERO,
@@ -33,7 +49,7 @@ def sampled_trait(model: Model) -> Variable:
     )
 
 
-def trait_prior(trait: Variable, persons: PersonTraits) -> list[Statement]:
+def trait_prior(trait: Expr, persons: PersonTraits) -> list[Statement]:
     cholesky = persons.population.cholesky
     if cholesky is None:
         return [Tilde(trait, "normal", (persons.mean, persons.sd))]
@@ -89,74 +105,128 @@ class _Responses:
         )
 
 
+def _testlet_pairs(design: Design) -> list[tuple[int, int]]:
+    return sorted({(i.traits[0], i.testlet) for i in design.items if i.testlet is not None})
+
+
+def latent_columns(design: Design) -> tuple[list[list[int]], int]:
+    """For each item the columns of `latent` that its slopes multiply, and how many there are."""
+    pairs = {pair: len(design.latents) + i for i, pair in enumerate(_testlet_pairs(design))}
+    columns = []
+    for item in design.items:
+        first, *others = design.loadings(item)
+        columns.append([first if item.testlet is None else pairs[first, item.testlet], *others])
+    return columns, len(design.latents) + len(pairs)
+
+
 class SampledTraits:
     """`latent` has a column for each trait, each specific trait, and each trait plus testlet."""
 
-    def __init__(self, model: Model, persons: PersonTraits) -> None:
+    def __init__(self, plan: Plan, persons: PersonTraits) -> None:
+        model = plan.model
         self.model, self.persons = model, persons
-        population, design = model.population, model.design
-        self.trait = sampled_trait(model)
-        traits = self.trait if population.n_traits else call("to_matrix", self.trait)
-        parts, widths = [traits], [population.n_traits or ONE]
-        self.standard_normal: list[Variable] = []
+        population, pairs = model.population, _testlet_pairs(model.design)
+        n_pairs = count("n_pairs", "pairs of a trait and a testlet that items have", len(pairs))
+        self._pair_trait = positions(
+            "pair_trait", "trait of each pair", n_pairs, (t for t, _ in pairs)
+        )
+        self._pair_testlet = positions(
+            "pair_testlet", "its testlet", n_pairs, (t for _, t in pairs)
+        )
+        self._sizes: dict[str, Expr] = {"trait": population.n_traits or ONE}
         if population.n_specifics:
-            parts.append(self._scaled("specific", population.n_specifics, population.sd_specific))
-            widths.append(population.n_specifics)
-        pairs = sorted({(i.traits[0], i.testlet) for i in design.items if i.testlet is not None})
+            self._sizes["specific"] = population.n_specifics
+        width = total(self._sizes.values())
         if population.sd_testlet:
-            effects = self._scaled("testlet", population.sd_testlet.shape[0], population.sd_testlet)
-            size = count("n_pairs", "pairs of a trait and a testlet that items have", len(pairs))
-            trait = positions("pair_trait", "trait of each pair", size, (t for t, _ in pairs))
-            testlet = positions("pair_testlet", "testlet of each pair", size, (t for _, t in pairs))
-            parts.append(traits[Span(), trait] + effects[Span(), testlet])
-            widths.append(size)
-        self.one_column = total(widths) is ONE
-        joined = reduce(lambda left, right: call("append_col", left, right), parts)
-        self.latent = local("latent", "what slopes multiply", joined, N_PERSONS, total(widths))
-        pair_column = {pair: len(design.latents) + i for i, pair in enumerate(pairs)}
-
-        def columns(item: Item) -> list[int]:
-            first, *others = design.loadings(item)
-            return [first if item.testlet is None else pair_column[first, item.testlet], *others]
-
+            self._sizes["testlet"], width = population.sd_testlet.shape[0], width + n_pairs
+        self.one_column = width is ONE
+        columns, _ = latent_columns(model.design)
         self.responses = [
-            _Responses(block, [columns(item) for item in block.axes.items])
-            for block in model.blocks
+            _Responses(block, [columns[j] for j in block.axes.members]) for block in model.blocks
         ]
-        self.declarations = [
-            Declare(variable)
-            for variable in (
-                self.latent,
-                *(v for r in self.responses for v in (r.slope, r.intercept)),
+        terms = [variable for each in self.responses for variable in (each.slope, each.intercept)]
+        self._setting_up: list[Statement] = [*map(Declare, terms)]
+        self._jacobian: list[Statement] = []
+        self.trait: Expr
+        if WHITENED_LATENTS in plan.rules:
+            whitened = Whitened(
+                persons,
+                total(self._sizes.values()),
+                lambda latents: self._as_columns(self._split(latents)),
+                width,
+                terms,
             )
-        ]
+            self._setting_up += map(Declare, whitened.declarations)
+            self._jacobian.append(whitened.jacobian)
+            self._parts = self._split(whitened.latents)
+            self.trait = (
+                self._parts["trait"] if population.n_traits else whitened.latents[Span(), 1]
+            )
+        else:
+            self.trait = sampled_trait(model)
+            meaning = "each person's {} effects, standardised"
+            self._parts = {
+                name: Variable(f"{name}_raw", meaning.format(name), "parameter", (N_PERSONS, size))
+                for name, size in self._sizes.items()
+            } | {"trait": self.trait if population.n_traits else call("to_matrix", self.trait)}
+        joined = self._as_columns(self._parts)
+        self.latent = local("latent", "what slopes multiply", joined, N_PERSONS, width)
 
-    def _scaled(self, name: str, size: Expr, sd: Expr) -> Expr:
-        meaning = f"each person's {name} effects, standardised"
-        raw = Variable(f"{name}_raw", meaning, "parameter", (N_PERSONS, size))
-        self.standard_normal.append(raw)
-        return raw if sd is ONE else call("diag_post_multiply", raw, sd)
+    def _split(self, latents: Expr) -> dict[str, Expr]:
+        if len(self._sizes) == 1:
+            return {"trait": latents}
+        ends = pairwise(accumulate(self._sizes.values(), initial=ZERO))
+        spans = (Span(before + 1, last) for before, last in ends)
+        return {name: latents[Span(), span] for name, span in zip(self._sizes, spans, strict=True)}
+
+    def _as_columns(self, parts: dict[str, Expr]) -> Expr:
+        population, columns = self.model.population, [parts["trait"]]
+        if "specific" in parts:
+            sd, raw = population.sd_specific, parts["specific"]
+            columns.append(raw if sd is ONE else call("diag_post_multiply", raw, sd))
+        if population.sd_testlet:
+            effects = call("diag_post_multiply", parts["testlet"], population.sd_testlet)
+            columns.append(
+                parts["trait"][Span(), self._pair_trait] + effects[Span(), self._pair_testlet]
+            )
+        return reduce(lambda left, right: call("append_col", left, right), columns)
 
     def likelihood(self) -> list[Statement]:
         item = tree.counter("j")
+        effects = (raw for name, raw in self._parts.items() if name != "trait")
         statements = [
+            *self._setting_up,
+            *self._jacobian,
             *trait_prior(self.trait, self.persons),
-            *(Tilde(call("to_vector", raw), "std_normal") for raw in self.standard_normal),
+            *(Tilde(call("to_vector", raw), "std_normal") for raw in effects),
             Comment("Likelihood: each item over the persons who answered it."),
-            *self.declarations,
+            Declare(self.latent),
         ]
         for each in self.responses:
             log_lik = each.log_lik(self.latent, item, run(each.first, item), self.one_column)
             statements.append(For(item, ONE, each.block.axes.n_items, (Target(log_lik),)))
         return statements
 
-    def output(self) -> list[Statement]:
-        """For models that no grid holds."""
+    def output(self, grid: GridIntegral) -> list[Statement]:
+        """`trait` is always written, as the fit's draws of persons are read from it."""
+        is_whitened, setting_up = bool(self._jacobian), self._setting_up
+        trait = replace(sampled_trait(self.model), role="local") if is_whitened else self.trait
+        on_grid = self.model.fits_a_grid
+        *declared, asked = grid.output(trait) if on_grid else self._by_response(trait)
+        assert isinstance(asked, If)
+        if not is_whitened:
+            return [*declared, asked if on_grid else If(WITH_PERSONS, (*setting_up, *asked.body))]
+        assert isinstance(trait, Variable)
+        recovered = (*setting_up, Assign(trait, self.trait))
+        scopes = (Scope(recovered), asked) if on_grid else (Scope((*recovered, asked)),)
+        return [Declare(trait), *declared, *scopes]
+
+    def _by_response(self, trait: Expr) -> list[Statement]:
         theta, item = theta_output(self.model.population), tree.counter("j")
         response = tree.counter("r")
         size = WITH_PERSONS * total(each.size for each in self.responses)
         log_lik = local("log_lik", "each response's log likelihood, given the traits", None, size)
-        body: list[Statement] = [*self.declarations, Assign(theta, self.trait)]
+        body: list[Statement] = [Declare(self.latent), Assign(theta, trait)]
         before: Expr = ZERO
         for each in self.responses:
             own = each.log_lik(self.latent, item, Span(response, response), self.one_column)

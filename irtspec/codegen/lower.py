@@ -55,10 +55,8 @@ def _likelihood_and_output(plan: Plan) -> tuple[list[Statement], list[Statement]
     grid = GridIntegral(model, persons)
     if plan.method == "marginal":
         return grid.likelihood(plan), grid.output()
-    sampled = SampledTraits(model, persons)
-    return sampled.likelihood(), grid.output(
-        sampled.trait
-    ) if model.fits_a_grid else sampled.output()
+    sampled = SampledTraits(plan, persons)
+    return sampled.likelihood(), sampled.output(grid)
 
 
 def _prior(term: Belief | Adjustment) -> Statement:

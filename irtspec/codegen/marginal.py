@@ -22,16 +22,16 @@ from irtspec.model.resolve import Model
 from irtspec.spec.ir import Weights
 
 _N_ROWS = count("n_rows", "persons left to compute once like ones are merged")
-_N_UNITS = count("n_units", "outcomes for each person: items, testlets or traits")
+_N_UNITS = count("n_units", "rows of the table for each person")
 _OUTCOME = Variable(
-    "outcome", "each person's rows in the table of outcomes", "data", (N_SCORED, _N_UNITS), "int"
+    "outcome", "each person's rows of the table", "data", (N_SCORED, _N_UNITS), "int"
 )
 
 
 def _batch_data() -> tuple[Variable, ...]:
     """In the order that `marginal_log_lik` takes them."""
     n_batches = count("n_batches", "batches of similar persons")
-    n_shared = count("n_shared", "outcomes that batches start from, in all")
+    n_shared = count("n_shared", "rows that batches share, in all")
     n_columns = count("n_columns", "columns of x, over all batches")
     width = count("batch_width", "the most columns that one batch has")
     return (
@@ -41,13 +41,19 @@ def _batch_data() -> tuple[Variable, ...]:
             "batch_weight", "persons that each of a batch's rows stands for", "data", (n_batches,)
         ),
         boundaries("first_row", "where each batch's rows of x start", n_batches),
-        boundaries("first_shared", "where each batch's shared outcomes start", n_batches),
-        positions("shared", "rows of log_prob that a batch starts from", n_shared),
+        boundaries("first_shared", "where each batch's shared rows start", n_batches),
+        positions("shared", "rows of the table that all of a batch have", n_shared),
         boundaries("first_column", "where each batch's columns start", n_batches),
-        positions("added", "row of log_prob that each column adds", n_columns),
-        positions("removed", "row of log_prob that it replaces", n_columns),
+        positions("added", "row of the table that each column adds", n_columns),
         positions("first_node", "start of each batch's window", n_batches),
         positions("last_node", "end of each batch's window", n_batches),
+        Variable(
+            "is_linear",
+            "1 where all a batch's columns are linear in theta",
+            "data",
+            (n_batches,),
+            "int",
+        ),
     )
 
 
@@ -134,7 +140,7 @@ class GridIntegral:
         tilts = [] if self.persons.effect is ZERO else [self._tilt(table)]
         declarations += map(Declare, tilts)
         standardised = self.persons.effect / self.persons.sd
-        x, x_total, batch_weight, *layout = _batch_data()
+        x, x_total, batch_weight, *layout, is_linear = _batch_data()
         if is_by_rows(self.model):
             by_row = call("row_log_lik", stacked((table.outcomes, weights, *tilts)), x, *layout)
             if tilts:  # the part of the normal density that the tilt leaves out
@@ -152,7 +158,7 @@ class GridIntegral:
         terms: list[Statement] = [
             Target(-call("dot_self", standardised) / 2, reason) for _ in tilts
         ]
-        log_lik = call("marginal_log_lik", whole, x, x_total, batch_weight, *layout)
+        log_lik = call("marginal_log_lik", whole, x, x_total, batch_weight, *layout, is_linear)
         return declarations, [*terms, Target(log_lik)]
 
     def _over_rows(self, log_lik: Expr) -> Target:

@@ -1,4 +1,4 @@
-"""Responses as rows of the Stan program's table of outcomes."""
+"""Responses as the rows of the Stan program's table that add up to their log probability."""
 
 from dataclasses import replace
 from typing import Any
@@ -65,15 +65,20 @@ class Outcomes:
 
     def __init__(self, model: Model, y: Ints) -> None:
         lookup, n_categories = _category_rows(model)
-        categories = lookup[np.arange(y.shape[1]), y]
+
+        def categories(y: Ints, items: list[int]) -> Ints:
+            """A response has its item's row, and above the lowest category its step's too."""
+            steps = lookup[items, np.where(y > 0, y, MISSING)]
+            return np.hstack([lookup[items, np.minimum(y, 0)], steps])
+
         two_traits = model.population.n_traits is not None
         sets = item_sets(model.design)
         alone = [] if two_traits else sets.pop((0, None), [])
         before = 0 if two_traits else 1 + n_categories
-        columns, patterns, occurring = [categories[:, alone] + 1], [], []
+        columns, patterns, occurring = [categories(y[:, alone], alone) + 1], [], []
         for items in sets.values():
             first, kind = distinct_rows(y[:, items])
-            own = categories[first][:, items]
+            own = categories(y[first][:, items], items)
             # Some category is listed even where nobody answered, so that no matrix is empty.
             occurring.append(np.union1d(own[own != MISSING], lookup[items[0], :1]))
             pattern = np.zeros((len(own), len(occurring[-1])), np.int8)
@@ -84,6 +89,8 @@ class Outcomes:
             before += len(first)
         self.rows: Ints = np.hstack(columns, dtype=np.int32)
         self.n_table_rows = before
+        self.step_rows: Ints = np.unique(lookup[:, 1:] + 1)
+        """With the row of zeros."""
         self.data: dict[str, Any] = {"n_units": self.rows.shape[1]}
         if patterns:
             pattern = padded(patterns)

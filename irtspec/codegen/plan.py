@@ -19,6 +19,7 @@ class Rule:
     name: str
     effect: str
     applies: Callable[[Model], bool]
+    method: Method = "marginal"
 
 
 def _has_sufficient_scores(model: Model) -> bool:
@@ -28,6 +29,13 @@ def _has_sufficient_scores(model: Model) -> bool:
 
 def _has_batches(model: Model) -> bool:
     return not model.is_ctt and model.population.n_traits is None
+
+
+def _has_weighted_scores(model: Model) -> bool:
+    linear = all(family.has_linear_log_odds for family in model.families)
+    return (
+        linear and _has_batches(model) and not (needs_marginal(model.spec) or model.design.testlets)
+    )
 
 
 SUFFICIENT_SCORES = Rule(
@@ -50,7 +58,27 @@ NODE_WINDOWS = Rule(
     "persons of like ability are computed together, on only the nodes where they have mass",
     lambda model: _has_batches(model) and not model.classes,
 )
-RULES = (SUFFICIENT_SCORES, COLLAPSE_PATTERNS, BOOKLET_BATCHES, NODE_WINDOWS)
+WEIGHTED_SCORES = Rule(
+    "weighted-scores",
+    "where log odds are linear in theta, persons who saw the same items differ by one number",
+    _has_weighted_scores,
+)
+WHITENED_LATENTS = Rule(
+    "whitened-latents",
+    "persons are sampled about where a linear model of their scores puts them",
+    lambda model: bool(
+        model.population.n_traits or model.design.specifics or model.design.testlets
+    ),
+    "joint",
+)
+RULES = (
+    SUFFICIENT_SCORES,
+    COLLAPSE_PATTERNS,
+    BOOKLET_BATCHES,
+    NODE_WINDOWS,
+    WEIGHTED_SCORES,
+    WHITENED_LATENTS,
+)
 
 
 @dataclass(frozen=True)
@@ -68,12 +96,17 @@ class Plan:
 def plan(model: Model, choice: str = "auto", without: Collection[Rule] = ()) -> Plan:
     if choice not in PLAN_CHOICES:
         raise OptionError(f"plan must be one of {', '.join(PLAN_CHOICES)}, not {choice!r}.")
+
+    def planned(method: Method, reason: str) -> Plan:
+        own = (rule for rule in RULES if rule.method == method and rule not in without)
+        return Plan(model, method, reason, tuple(rule for rule in own if rule.applies(model)))
+
     if not (model.is_ctt or model.fits_a_grid):
         if choice == "marginal":
             raise OptionError(
                 f"This model has no marginal plan: {GRID_HOLDS}. Use plan auto or joint."
             )
-        return Plan(model, "joint", GRID_HOLDS)
+        return planned("joint", GRID_HOLDS)
     reason = "as asked"
     if term := needs_marginal(model.spec):
         reason = f"`{term}` acts on each person's likelihood with the traits integrated out"
@@ -83,7 +116,4 @@ def plan(model: Model, choice: str = "auto", without: Collection[Rule] = ()) -> 
         cheaper = model.is_ctt or marginal_cost(model) <= joint_cost(model)
         choice = "marginal" if cheaper else "joint"
         reason = "expected to be the faster"
-    if choice == "joint":
-        return Plan(model, "joint", reason)
-    rules = tuple(rule for rule in RULES if rule not in without and rule.applies(model))
-    return Plan(model, "marginal", reason, rules)
+    return planned("joint" if choice == "joint" else "marginal", reason)

@@ -137,10 +137,12 @@ def _statements(statements: Sequence[tree.Statement], depth: int) -> Iterator[st
                 yield from _braced(f"for ({counter.name} in {span})", body, depth)
             case tree.If(condition, body):
                 yield from _braced(f"if ({expression(condition)})", body, depth)
+            case tree.Scope(body):
+                yield from _braced("", body, depth)
 
 
 def _braced(opening: str, body: Sequence[tree.Statement], depth: int) -> Iterator[str]:
-    yield from _line(opening + " {", depth)
+    yield from _line(f"{opening} {{".lstrip(), depth)
     yield from _statements(body, depth + 1)
     yield _INDENT * depth + "}"
 

@@ -10,6 +10,7 @@ import numpy as np
 from irtspec.codegen.batches import Batches, first_positions
 from irtspec.codegen.centring import group_settings, pool_settings, rough_scores
 from irtspec.codegen.grid import MOST_NODES, Grid, covering_grid, with_windows
+from irtspec.codegen.linear_scores import linear_scores
 from irtspec.codegen.lower import lower
 from irtspec.codegen.marginal import is_by_rows
 from irtspec.codegen.outcomes import Outcomes, standing_in, step_counts
@@ -18,8 +19,11 @@ from irtspec.codegen.plan import (
     COLLAPSE_PATTERNS,
     NODE_WINDOWS,
     SUFFICIENT_SCORES,
+    WEIGHTED_SCORES,
+    WHITENED_LATENTS,
     Plan,
 )
+from irtspec.codegen.whitening import RAW
 from irtspec.model.evaluate import evaluate
 from irtspec.model.parameters import Parameters, parameters, reported_values
 from irtspec.model.point_posterior import TrueScorePosterior
@@ -58,8 +62,14 @@ class StanData:
             self._fixed["squares"] = scores.squares
         elif plan.method == "joint":
             self._fixed |= self._by_item()
+        if WHITENED_LATENTS in plan.rules:
+            self._fixed |= linear_scores(self.model, responses, self._start)
         if self.model.fits_a_grid:
             self._add_outcomes()
+
+    @cached_property
+    def _start(self) -> Parameters:
+        return parameters(self.model, reported_values(self.model, self._fixed))
 
     @property
     def n_rows(self) -> int:
@@ -97,6 +107,7 @@ class StanData:
         scored = self.responses.y[: None if self._with_persons else 0]
         outcomes = Outcomes(self.model, np.vstack([fitted, scored]))
         self._row_outcomes, self._n_table_rows = outcomes.rows[: len(fitted)], outcomes.n_table_rows
+        self._step_rows = outcomes.step_rows
         self._fixed |= outcomes.data | {"outcome": outcomes.rows[len(fitted) :] + 1}
         if self.model.population.n_traits:
             first, second = self._row_outcomes.T + 1
@@ -124,6 +135,7 @@ class StanData:
             ]
         )
         amounts = rows.covariates[:, :, None] * (rows.level[:, None, None] == np.arange(n_levels))
+        linear_rows = np.append(self._step_rows, first_tilt + np.arange(len(tilts)))
         batches = Batches(
             outcomes,
             amounts.reshape(len(rows), -1),
@@ -131,17 +143,24 @@ class StanData:
             np.ones(len(rows), int) if is_by_rows(self.model) else self._counts.astype(int),
             max(rows.groups.T, key=np.max, default=rows.level),
             place,
-            BOOKLET_BATCHES in self.plan.rules,
+            self._booklets(),
+            linear_rows if WEIGHTED_SCORES in self.plan.rules else linear_rows[:0],
         )
         self._fixed["row_weight"] = self._counts[batches.order]
         self._fixed["row_person"] = self._persons_of_rows[batches.order] + 1
         return batches
 
+    def _booklets(self) -> Ints:
+        """Which rows answered the same items. A testlet is one outcome, whatever was left out."""
+        alone = [item.testlet is None for item in self.model.design.items]
+        if BOOKLET_BATCHES not in self.plan.rules or not any(alone):
+            return np.zeros(len(self._rows), int)
+        return distinct_rows(self._rows.answered[:, alone])[1]
+
     @cached_property
     def first_grid(self) -> Grid:
         """From the starting values alone, with room for slopes and sds half as large again."""
-        start = parameters(self.model, reported_values(self.model, self._fixed))
-        return covering_grid(self.model, self._rows, [start]).widened().scaled(0.7)
+        return covering_grid(self.model, self._rows, [self._start]).widened().scaled(0.7)
 
     def grid_for(self, draws: Sequence[Parameters]) -> Grid:
         """A grid that is exact at these draws. Persons are batched anew to suit it."""
@@ -184,12 +203,13 @@ class StanData:
 
     def rough_variances(self) -> Floats:
         """Of each unconstrained parameter: large for a person's, small for a shared one."""
-        n_persons, variances = len(self.responses), []
+        n_answers, variances = self.responses.answered.sum(axis=0).mean(), []
         for variable in self.program.parameters:
             shape = [int(evaluate(each, self._known)) for each in variable.shape]
             size = comb(shape[0], 2) if variable.kind == "cholesky_factor_corr" else prod(shape)
+            of_person = 1 if variable.name == RAW else 0.3
             variances.append(
-                np.full(size, 0.3 if N_PERSONS in variable.shape else 3 / (n_persons + 10))
+                np.full(size, of_person if N_PERSONS in variable.shape else 6 / (n_answers + 10))
             )
         return np.concatenate(variances)
 
@@ -197,7 +217,7 @@ class StanData:
         self, name: str, shape: Sequence[Any], rng: np.random.Generator | None
     ) -> Floats:
         size = tuple(int(evaluate(each, self._known)) for each in shape)
-        noise = (rng or np.random.default_rng(0)).normal(0, 0.6, size)
+        noise = (rng or np.random.default_rng(0)).normal(0, 1 if name == RAW else 0.6, size)
         if name != "trait":
             return noise
         scores = rough_scores(self.model, self.responses).reshape(size)

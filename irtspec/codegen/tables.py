@@ -1,6 +1,7 @@
-"""Stan for the grid, and for the table of every outcome's log probability at every node.
+"""Stan for the grid, and for the table whose rows add up to log probabilities at its nodes.
 
-An outcome is a category of an item, or a response pattern on a testlet or on one of two traits.
+An item has a row for its lowest category, and one for the log odds of each other against it. A
+response pattern on a testlet, or on one of two traits, has a row of its own.
 """
 
 from collections.abc import Iterable
@@ -30,6 +31,7 @@ _SPACING = Variable("grid_spacing", "distance between its nodes", "data", lower=
 _MARGIN = replace(count("grid_margin", "extra nodes at each end, for testlet effects"), lower=ONE)
 N_PATTERNS = count("n_patterns", "distinct response patterns, over all sets of items")
 FINER = 4
+_ITEM_ROWS = "log probabilities of lowest categories, and log odds of the others"
 
 
 @dataclass(frozen=True)
@@ -78,18 +80,16 @@ class Table:
         n_categories = sets.n_categories
         if not model.has_trait:
             rows = (
-                call("softmax_log_prob", call("to_matrix", each.intercept), each.axes.first_step)
+                call("softmax_table", call("to_matrix", each.intercept), each.axes.first_step)
                 for each in model.blocks
             )
-            meaning = "log probability of no response, then of each category"
+            meaning = f"zero for no response, then {_ITEM_ROWS}"
             whole = stacked((call("rep_row_vector", 0, 1), *rows))
-            self.outcomes = self._declare("log_prob", meaning, whole, n_categories + 1, ONE)
+            self.outcomes = self._declare("table", meaning, whole, n_categories + 1, ONE)
             return
         if population.n_traits:
             logs = stacked(self._block(b, model, nodes.standard, nodes.size) for b in model.blocks)
-            items = self._declare(
-                "log_prob", "log probability of each category", logs, n_categories, nodes.size
-            )
+            items = self._declare("item_table", _ITEM_ROWS, logs, n_categories, nodes.size)
             prob = sets.prob(items)
             self.outcomes = self._declare(
                 "prob", "probability of each pattern", prob, N_PATTERNS, nodes.size
@@ -105,8 +105,8 @@ class Table:
         if population.sd_testlet is None:
             rows = (self._block(block, model, self.theta, nodes.size) for block in model.blocks)
             self.outcomes = self._declare(
-                "log_prob",
-                "log probability of no response, then of each category, at each node",
+                "table",
+                f"by node: zero for no response, then {_ITEM_ROWS}",
                 stacked((blank, *rows)),
                 n_categories + 1,
                 nodes.size,
@@ -122,9 +122,7 @@ class Table:
         )
         self.declarations.append(lattice)
         logs = stacked(self._block(block, model, lattice, width) for block in model.blocks)
-        items = self._declare(
-            "item_log_prob", "log probability of each category", logs, n_categories, width
-        )
+        items = self._declare("item_table", _ITEM_ROWS, logs, n_categories, width)
         prob = self._declare(
             "prob", "probability of each pattern", sets.prob(items), N_PATTERNS, width
         )
@@ -139,8 +137,8 @@ class Table:
         smoothed = self._declare("pattern_log_prob", meaning, smoothed, N_PATTERNS, nodes.size)
         inner = items[Span(), Span(nodes.margin + 1, nodes.margin + nodes.size)]
         self.outcomes = self._declare(
-            "log_prob",
-            "one table: no response, then the categories, then the patterns",
+            "table",
+            "zero for no response, then the items' rows, then the patterns'",
             stacked((blank, inner, smoothed)),
             n_categories + N_PATTERNS + 1,
             nodes.size,
@@ -162,12 +160,15 @@ class Table:
         logits = self._declare(
             f"logits{axes.suffix}",
             "logit of each step at each node",
-            slope @ theta + call("rep_matrix", intercept, size),
+            call("step_logits", slope, intercept, theta),
             axes.n_steps,
             size,
         )
-        extra = block.asymptotes if axes.one_step else (axes.first_step,)
-        return call(f"{axes.family.kernel}_log_prob", logits, *extra)
+        if own := block.asymptotes[: len(axes.family.asymptotes)]:
+            function = "guessing_table" if len(own) == 1 else "asymptote_table"
+            return call(function, call("bounded_odds", logits), *own)
+        extra = () if axes.one_step else (axes.first_step,)
+        return call(f"{axes.family.kernel}_table", logits, *extra)
 
 
 class PatternSets:
@@ -187,10 +188,12 @@ class PatternSets:
         )
         self.first = boundaries("first_pattern", f"where each {what}'s patterns start", n_sets)
         self._arguments = (
-            Variable("pattern", "1 where a pattern has a category", "data", (N_PATTERNS, width)),
+            Variable(
+                "pattern", "1 where a pattern has a row of item_table", "data", (N_PATTERNS, width)
+            ),
             self.first,
             boundaries("first_set_outcome", f"where each {what}'s categories start", n_sets),
-            positions("set_outcome", "the category of each column of pattern", n_outcomes),
+            positions("set_outcome", "the row of each column of pattern", n_outcomes),
         )
 
     def prob(self, log_prob: Expr) -> Expr:

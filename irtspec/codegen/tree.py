@@ -49,7 +49,14 @@ class If:
     body: tuple["Statement", ...]
 
 
-Statement = Comment | Declare | Assign | Target | Tilde | For | If
+@dataclass(frozen=True)
+class Scope:
+    """What is declared inside is not written out."""
+
+    body: tuple["Statement", ...]
+
+
+Statement = Comment | Declare | Assign | Target | Tilde | For | If | Scope
 
 
 @dataclass(frozen=True)

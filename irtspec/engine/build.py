@@ -16,7 +16,7 @@ from irtspec.engine.cache import (
     publish,
     workspace,
 )
-from irtspec.engine.make import make_executable, precompile_header, settings
+from irtspec.engine.make import make_executable, settings
 from irtspec.engine.run_tool import run_tool
 from irtspec.engine.toolchain import EXE, Toolchain, toolchain
 from irtspec.errors import ToolchainError
@@ -51,9 +51,7 @@ def build(source: str, say: Say, *, optimise: bool = False) -> Executable:
 def compile_program(tools: Toolchain, source: str, flags: list[str], work: Path, say: Say) -> Path:
     """Compile a program in the folder `work`, whatever the cache holds."""
     _translate(tools, source, work, flags)
-    precompile_header(tools, say)
-    say("Compiling the Stan program.")
-    executable = make_executable(tools, work / "model.hpp")
+    executable = make_executable(tools, work / "model.hpp", say)
     if not _is_program(executable):
         raise ToolchainError(
             f"Programs may not run from {cache_folder()}. Set IRTSPEC_CACHE to a folder on a disk "

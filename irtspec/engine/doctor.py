@@ -15,7 +15,7 @@ from irtspec.engine.cache import (
     workspace,
 )
 from irtspec.engine.install import install, is_intact, receipt
-from irtspec.engine.make import header_path
+from irtspec.engine.make import shared_files
 from irtspec.engine.run_tool import run_tool
 from irtspec.engine.toolchain import Toolchain, Unsuitable, toolchain, users_toolchains
 from irtspec.errors import ToolchainError
@@ -102,8 +102,9 @@ def _trial(tools: Toolchain, say: Say) -> None:
 def _repair(tools: Toolchain, say: Say) -> Toolchain:
     # Reinstalling needs the network, so it waits for proof that the fault is in the packages.
     if is_intact():
-        say("The installed files are whole; making the precompiled header again.")
-        header_path(tools).unlink(missing_ok=True)
+        say("The installed files are whole; compiling Stan's own code again.")
+        for file in shared_files(tools):
+            file.unlink(missing_ok=True)
     else:
         say("Some installed files are damaged or missing.")
         install(say, replacing=receipt())

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from irtspec.codegen.stan_data import StanData
 from irtspec.engine.output import Output
 from irtspec.engine.stan import Stan, Values
 from irtspec.engine.verdict import MAX_PARETO_K, MIN_ESS, Mixing, Verdict
@@ -10,9 +11,18 @@ from irtspec.model.responses import Floats, Ints
 
 LARGE = 20_000
 """Persons with distinct data, from which `auto` tries the approximation."""
+_ANSWERS_PER_PARAMETER = 4
 ACCURATE_K = 0.5
 _FIRST_DRAWS = 800
 _MOST_DRAWS = 8000
+
+
+def is_worth_trying(data: StanData) -> bool:
+    """The log weights' variance grows with the parameters, and falls with each item's sample."""
+    if data.plan.method != "marginal" or data.n_rows < LARGE:
+        return False
+    n_parameters = len(data.rough_variances())
+    return bool(data.responses.answered.sum(axis=0).mean() >= _ANSWERS_PER_PARAMETER * n_parameters)
 
 
 def resampled(log_ratio: Floats, rng: np.random.Generator) -> tuple[Ints, float]:

@@ -7,6 +7,7 @@ import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -22,6 +23,12 @@ _CLANG_FLAGS = (
     # Restoring a cache from an archive changes the headers' dates, but not the headers.
     "-Xclang -fno-pch-timestamp",
 )
+_AVX2 = {"avx2", "bmi1", "bmi2", "f16c", "fma", "abm", "movbe", "xsave"}
+_AVX512 = {"avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl"}
+_LEVELS = {"x86-64-v4": _AVX2 | _AVX512, "x86-64-v3": _AVX2}
+_SHARED_VARIABLES = ("PRECOMPILED_MODEL_HEADER", "CMDSTAN_MAIN_O")
+# Little time is spent in `main`, and optimising it fully would double the first wait.
+_ALONGSIDE = ("--jobs=2", "--eval=%/main.o: O=1")
 # make reads every variable as a setting, so the managed toolchain inherits only these.
 _INHERITED = ("HOME", "SDKROOT", "DEVELOPER_DIR", "OS", "SYSTEMROOT", "COMSPEC", "PATHEXT")
 # A make that started us passes its own options on in these.
@@ -39,48 +46,91 @@ def settings(tools: Toolchain) -> list[str]:
     arguments = [f"CXX={tools.compiler.name}", "TBB_INC=../../include", "TBB_LIB=../../lib"]
     # The package's objects are current, whatever dates unpacking gave to their sources.
     arguments += [f"--old-file=src/cmdstan/main.{suffix}" for suffix in "od"]
+    compiling: list[str] = []
+    linking: list[str] = []
     if _uses_clang(tools):
         libraries = shlex.quote(str(_prefix(tools) / "lib"))
         arguments.append(f"LDFLAGS_TBB_RPATH=-Wl,-rpath,{libraries}")
-        arguments.append(f"CXXFLAGS_OPTIM={' '.join(_CLANG_FLAGS)}")
+        compiling += _CLANG_FLAGS
+        if level := instruction_set():
+            compiling.append(f"-march={level}")
+            if library := _vector_maths():
+                compiling.append("-fveclib=libmvec")
+                # Its own symbols come from the system's glibc, which is newer than the linker's.
+                linking += [shlex.quote(str(library)), "-Wl,--allow-shlib-undefined"]
     if sys.platform == "linux":
-        arguments.append("LDFLAGS_OPTIM=-s")
-    return arguments
+        linking.append("-s")
+    return [
+        *arguments,
+        f"CXXFLAGS_OPTIM={' '.join(compiling)}",
+        f"LDFLAGS_OPTIM={' '.join(linking)}",
+    ]
 
 
-def header_path(tools: Toolchain) -> Path:
-    """Where the managed toolchain keeps Stan's headers, precompiled."""
-    return _prefix(tools) / "precompiled" / f"{content_key(*settings(tools))}.hpp.gch"
+@cache
+def _vector_maths() -> Path | None:
+    """glibc's exp and log for several numbers at once. They lie beside its libc."""
+    libc = re.search(
+        r"(/.*)/libc[.-][^/\n]*so", Path("/proc/self/maps").read_text("utf-8", "replace")
+    )
+    return next(Path(libc[1]).glob("libmvec.so.1"), None) if libc else None
 
 
-def precompile_header(tools: Toolchain, say: Say) -> None:
-    """Parse Stan's headers once for all programs. The user's CmdStan sees to its own."""
-    header = header_path(tools)
-    if not _uses_clang(tools) or header.is_file():
-        return
-    with workspace("header", say, "preparing Stan's headers") as work:
-        if header.is_file():
-            return
-        say("Preparing Stan's headers, once.")
-        target = _from_cmdstan(tools, work / header.name)
-        _make(tools, work, [f"PRECOMPILED_MODEL_HEADER={target}", target])
-        shutil.rmtree(header.parent, ignore_errors=True)  # Those made with other flags.
-        publish(work / header.name, header)
+@cache
+def instruction_set() -> str | None:
+    """The highest x86-64 level with wide vectors that this processor has, on Linux.
+
+    Levels, unlike `-march=native`, let the unlike machines of a cluster share a cache.
+    """
+    if sys.platform != "linux":
+        return None
+    features = set(Path("/proc/cpuinfo").read_text("utf-8").partition("\n\n")[0].split())
+    return next((level for level, needs in _LEVELS.items() if needs <= features), None)
 
 
-def make_executable(tools: Toolchain, cpp: Path) -> Path:
+def shared_files(tools: Toolchain) -> list[Path]:
+    """What the managed toolchain compiles once for all programs: Stan's headers, and with wide
+    vectors CmdStan's `main`, because Eigen then aligns and frees memory differently."""
+    if not _uses_clang(tools):
+        return []
+    folder = _prefix(tools) / "precompiled" / content_key(*settings(tools))
+    return [folder / "header.hpp.gch", *[folder / "main.o"] * bool(instruction_set())]
+
+
+def make_executable(tools: Toolchain, cpp: Path, say: Say) -> Path:
     """Compile and link stanc's output, and return the executable, which is beside it."""
     executable = cpp.with_suffix(EXE)
-    arguments = []
-    if _uses_clang(tools):
-        header = _from_cmdstan(tools, header_path(tools))
-        arguments = [f"PRECOMPILED_MODEL_HEADER={header}", f"--old-file={header}"]
     with _folder_for_make(tools, cpp.parent) as folder:
         # Without a .stan file beside it, make skips its passes to list the headers used.
         shutil.copyfile(cpp, folder / "program.hpp")
-        _make(tools, folder, [*arguments, _from_cmdstan(tools, folder / f"program{EXE}")])
+        stem = _from_cmdstan(tools, folder / "program")
+        with _shared(tools, stem, say) as arguments:
+            say("Compiling the Stan program.")
+            _make(tools, folder, [*arguments, f"{stem}{EXE}"])
         shutil.move(folder / f"program{EXE}", executable)
     return executable
+
+
+@contextmanager
+def _shared(tools: Toolchain, stem: str, say: Say) -> Iterator[list[str]]:
+    """make's arguments for the shared files. The first program makes them alongside itself."""
+    files = shared_files(tools)
+    if not all(file.is_file() for file in files):
+        with workspace("shared", say, "preparing Stan's own code") as work:
+            if not all(file.is_file() for file in files):
+                say("Preparing Stan's own code, once.")
+                drafts = [_from_cmdstan(tools, work / file.name) for file in files]
+                after_header = f"--eval={stem}.o: {drafts[0]}"
+                yield [*_naming(drafts), *_ALONGSIDE, after_header, *drafts]
+                for file in files:
+                    publish(work / file.name, file)
+                return
+    paths = [_from_cmdstan(tools, file) for file in files]
+    yield [*_naming(paths), *(f"--old-file={path}" for path in paths)]
+
+
+def _naming(paths: list[str]) -> list[str]:
+    return [f"{name}={path}" for name, path in zip(_SHARED_VARIABLES, paths, strict=False)]
 
 
 def _prefix(tools: Toolchain) -> Path:

@@ -19,7 +19,7 @@ from irtspec.engine.progress import Progress
 from irtspec.engine.stan import Adaptation, Chain, Run, Stan
 from irtspec.engine.tuning import tune_fully, tune_quickly
 from irtspec.engine.verdict import MAX_RHAT, MIN_ESS, Mixing, Verdict, mixing
-from irtspec.engine.warm_start import WarmStart, warm_start
+from irtspec.engine.warm_start import WarmStart, guessed_chains, warm_start
 from irtspec.errors import SamplingError
 from irtspec.model.responses import Floats, Responses
 
@@ -115,13 +115,12 @@ class _Sampler:
         if data.plan.method == "marginal":
             self.start = warm_start(stan, data, n_chains)
         else:
-            metric = data.rough_variances()
-            chains = [Chain(data.starts(stan.rng), 0.1, metric) for _ in range(n_chains)]
-            self.start = WarmStart(stan.write(data.values()), None, chains)
+            chains = guessed_chains(stan, data, n_chains)
+            self.start = WarmStart(stan.write(data.values()), None, chains, guessed=True)
 
     def _tuned(self, chains: list[Chain], target: float, warm: bool) -> tuple[list[Chain], bool]:
         if warm:
-            guessed = self.data.plan.method == "joint" and chains is self.start.chains
+            guessed = self.start.guessed and chains is self.start.chains
             if tuned := tune_quickly(self.stan, self.start.data, chains, target, guessed):
                 return tuned, True
             self.stan.progress.say("The quick warm-up failed, so Stan adapts from scratch.")
@@ -152,8 +151,9 @@ class _Sampler:
 
     def _approximated(self) -> tuple[_Draws, Mixing, Verdict] | None:
         """If that method was asked for, or if the data are large and it proves accurate."""
-        is_large = self.data.n_rows >= laplace.LARGE and self.data.plan.method == "marginal"
-        if self.method == "nuts" or (self.method == "auto" and not is_large):
+        if self.method == "nuts" or (
+            self.method == "auto" and not laplace.is_worth_trying(self.data)
+        ):
             return None
         chains = self.start.chains
         n_draws = self.n_draws and self.n_draws * len(chains)
@@ -161,7 +161,7 @@ class _Sampler:
             laplace.approximate(
                 self.stan, self.data.model, self.start.data, chains[0].point, n_draws
             )
-            if chains[0].metric is not None
+            if chains[0].metric is not None and not self.start.guessed
             else None
         )
         if self.method == "auto" and not (

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from cmdstanpy import write_stan_json
+from pydantic_core import to_json
 
 from irtspec.engine.build import Executable
 from irtspec.engine.output import Output
@@ -65,7 +65,7 @@ class Stan:
 
     def write(self, values: Values) -> str:
         name = self._name("json")
-        write_stan_json(str(self.folder / name), values)
+        (self.folder / name).write_bytes(to_json(values, fallback=lambda array: array.tolist()))
         return name
 
     def _command(self, method: Sequence[str], data: str, *output: str) -> list[str]:

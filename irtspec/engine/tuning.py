@@ -76,7 +76,7 @@ def tune_quickly(
 ) -> list[Chain] | None:
     """Tune the step size, and mend the metric if steps are short. None if that does not help.
 
-    A `guessed` metric comes with starts far from the posterior, so it gets every round.
+    A `guessed` metric comes with starts far from the posterior, so it gets at least two rounds.
     """
     metric = chains[0].metric
     assert metric is not None
@@ -88,7 +88,7 @@ def tune_quickly(
         done = round_ == len(_QUICK_ITERATIONS)
         if reach < _HOPELESS_STEP and (done or not guessed):
             return None
-        done |= not guessed and reach >= _GOOD_ENOUGH_STEP / round_**1.5
+        done |= round_ > guessed and reach >= _GOOD_ENOUGH_STEP / round_**1.5
         if not done:
             metric = _improved(metric, runs)
         chains = [replace(run.end, step_size=step_size, metric=metric) for run in runs]

@@ -9,7 +9,7 @@ from irtspec.codegen.stan_data import StanData
 from irtspec.engine.classes import best_mode
 from irtspec.engine.grid_choice import GridData, as_parameters, coarsest, written
 from irtspec.engine.output import Output
-from irtspec.engine.stan import Chain, Stan
+from irtspec.engine.stan import Chain, Stan, Values
 from irtspec.model.responses import Floats
 
 _MAX_FOR_HESSIAN = 2500
@@ -27,6 +27,13 @@ class WarmStart:
     chains: list[Chain]
     """Their metric is None if the mode was no guide."""
     notes: tuple[str, ...] = ()
+    guessed: bool = False
+    """Whether their metric and starts come from the sizes of the data alone."""
+
+
+def guessed_chains(stan: Stan, data: StanData, n_chains: int) -> list[Chain]:
+    metric = data.rough_variances()
+    return [Chain(data.starts(stan.rng), 0.1, metric) for _ in range(n_chains)]
 
 
 def _covariance(hessian: Floats) -> Floats | None:
@@ -39,11 +46,15 @@ def _covariance(hessian: Floats) -> Floats | None:
     return (covariance + covariance.T) / 2
 
 
+def _size(point: Values) -> int:
+    return sum(np.size(value) for value in point.values())
+
+
 def _approximate(
     stan: Stan, data: StanData, file: str, mode: Output, n_draws: int
 ) -> tuple[Output, Floats | None]:
     point = mode.point(0, data.starts())
-    n_parameters = sum(np.size(value) for value in point.values())
+    n_parameters = _size(point)
     found = stan.laplace(file, point, n_draws) if n_parameters <= _MAX_FOR_HESSIAN else None
     covariance = None if found is None else _covariance(found[1])
     if (
@@ -97,6 +108,8 @@ def warm_start(stan: Stan, data: StanData, n_chains: int) -> WarmStart:
     else:
         points = [data.starts(stan.rng) for _ in range(n_chains)]
     chains = [Chain(point, 0.5, metric) for point in points]
-    if chosen is None:
-        return WarmStart(file, None, chains, notes)
-    return WarmStart(chosen.file, chosen.grid, chains, notes)
+    guessed = _size(start) > _MAX_FOR_HESSIAN and not data.model.classes
+    if guessed:
+        chains = guessed_chains(stan, data, n_chains)
+    file, grid = (chosen.file, chosen.grid) if chosen else (file, None)
+    return WarmStart(file, grid, chains, notes, guessed)

@@ -1,20 +1,19 @@
 """A block is one family clause's items, with the arguments that their kernel takes."""
 
-from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from irtspec.model import offsets, thresholds, unordered
+from irtspec.model.asymptotes import asymptotes
 from irtspec.model.axes import Axes
 from irtspec.model.expr import ONE, ZERO, Expr, Variable, call, derived, total
+from irtspec.model.guessing import Guessing
 from irtspec.model.identification import Identification
 from irtspec.model.item_regression import ItemRegression
-from irtspec.model.priors import Default, Entry, Priors, Share, range_of
+from irtspec.model.priors import Priors, Share
 from irtspec.model.slopes import Slopes, slopes
 from irtspec.model.sources import Sources
 from irtspec.model.sum_zero import believe_centred
-from irtspec.spec.distributions import UNIT
-from irtspec.spec.ir import Equal
 
 
 @dataclass(frozen=True)
@@ -38,20 +37,26 @@ def blocks(
 ) -> tuple[tuple[Block, ...], Expr]:
     """The blocks, and how far centring the difficulties moved the origin of each trait."""
     centre = identification.centre_items
+    guessings = [None if centre or regression else Guessing.of(axes, priors) for axes in all_axes]
     all_slopes: list[Slopes] = []
-    for number, axes in enumerate(all_axes):
+    for number, (axes, guessing) in enumerate(zip(all_axes, guessings, strict=True)):
         earlier = [each.sources for each in all_slopes if each.sources and each.sources.variable]
-        all_slopes.append(slopes(axes, priors, identification.unoriented.get(number, ()), earlier))
+        unoriented = identification.unoriented.get(number, ())
+        all_slopes.append(slopes(axes, priors, unoriented, earlier, guessing))
     locations = regression.locations if regression else (None,) * len(all_axes)
     drafts = [
-        _draft(axes, priors, each, centre, location)
-        for axes, each, location in zip(all_axes, all_slopes, locations, strict=True)
+        _draft(axes, priors, each, centre, location, guessing)
+        for axes, each, location, guessing in zip(
+            all_axes, all_slopes, locations, guessings, strict=True
+        )
     ]
     shift = _mean_difficulty(all_axes, drafts, n_traits) if centre else ZERO
     finished = [each.finish(shift) for each in drafts]
     _believe_summed(all_axes, finished, priors, n_traits)
     built: list[Block] = []
-    for axes, own_slopes, own in zip(all_axes, all_slopes, finished, strict=True):
+    for axes, own_slopes, own, guessing in zip(
+        all_axes, all_slopes, finished, guessings, strict=True
+    ):
         sources = {
             name: Sources.of(
                 priors.spec,
@@ -62,18 +67,23 @@ def blocks(
             )
             for name in axes.family.asymptotes
         }
-        free = _asymptotes(axes, priors, sources)
+        free = asymptotes(axes, priors, sources, guessing)
         sources |= own.sources
         if own_slopes.sources:
             sources["a"] = own_slopes.sources
-        asymptotes = (*free, call("rep_vector", 1, axes.n_items))[:2] if free else ()
+        ends = (*free, call("rep_vector", 1, axes.n_items))[:2] if free else ()
         reported = (*own_slopes.reported, *own.reported, *free)
-        built.append(Block(axes, own_slopes, own.by_step, asymptotes, reported, sources))
+        built.append(Block(axes, own_slopes, own.by_step, ends, reported, sources))
     return tuple(built), shift
 
 
 def _draft(
-    axes: Axes, priors: Priors, own: Slopes, centre: bool, location: Expr | None
+    axes: Axes,
+    priors: Priors,
+    own: Slopes,
+    centre: bool,
+    location: Expr | None,
+    guessing: Guessing | None,
 ) -> thresholds.Draft:
     if axes.family.thresholds == "nominal":
         build = unordered.within_class if axes.family.slopes == "none" else unordered.nominal
@@ -82,7 +92,7 @@ def _draft(
         return thresholds.Draft(None, lambda _: offsets.located(axes, priors, own, location))
     if axes.family.thresholds == "rating":
         return offsets.rating(axes, priors, own, centre)
-    return thresholds.stepwise(axes, priors, own, centre)
+    return thresholds.stepwise(axes, priors, own, centre, guessing)
 
 
 def _mean_difficulty(
@@ -135,87 +145,3 @@ def _believe_summed(
             believe_centred(priors, subject, share, n_traits or ONE, scope)
         else:
             priors.believe(subject, share, scope)
-
-
-_ASYMPTOTES = {
-    "c": ("lower asymptote", (5, 23), 0.15),
-    "u": ("upper asymptote, above c", (18, 2), 0.95),
-}
-
-
-def _asymptotes(
-    axes: Axes, priors: Priors, all_sources: Mapping[str, Sources]
-) -> tuple[Variable, ...]:
-    made: list[Variable] = []
-    lowest = [0.0] * len(axes.items)
-    for name, sources in all_sources.items():
-        meaning, default, start = _ASYMPTOTES[name]
-        stem, entries = name + axes.suffix, dict(enumerate(map(Entry, axes.members)))
-        shares = priors.shares(
-            stem,
-            (name,),
-            sources.own(entries),
-            Default(name, "beta", default),
-            UNIT,
-            partial=sources.active,
-        )
-        allowed = range_of(stem, sources.size, shares)
-        lower, upper = allowed.lower, allowed.upper
-        values = allowed.inside([start] * len(sources.sampled))
-        if name == "c" and "u" in all_sources and all_sources["u"].active:
-            ceilings = _tightest([each or 1.0 for each in all_sources["u"].fixed], sources, min)
-            ceiling = Variable(
-                f"{stem}_ceiling", "any fixed u", "data", (sources.size,), value=ceilings
-            )
-            upper = ceiling if upper in (ONE, None) else call("fmin", ceiling, upper)
-            values = [min(value, 0.9 * top) for value, top in zip(values, ceilings, strict=True)]
-        for c in made:
-            floor = c.definition or c  # a bound can name only data and parameters
-            if sources.active:
-                floor = floor[
-                    axes.index("u_item", "item of each sampled u", sources.size, sources.sampled)
-                ]
-            lower = floor if lower in (ZERO, None) else call("fmax", floor, lower)
-            lows = _tightest(lowest, sources, max)
-            if any(low >= high for low, (_, high) in zip(lows, allowed.intervals, strict=True)):
-                raise priors.mistake(shares[0], "The priors must leave u room above c.")
-            values = [
-                value if value > low else (low + high) / 2
-                for value, low, (_, high) in zip(values, lows, allowed.intervals, strict=True)
-            ]
-        variable = sources.completed(
-            Variable(
-                stem,
-                meaning,
-                "parameter",
-                (sources.size,),
-                lower=lower,
-                upper=upper,
-                value=values,
-                labels=axes.item_labels(name),
-            )
-        )
-        for share in shares:
-            priors.believe(variable, share, axes.scope)
-        if made and any(each.parameter == "u" for each in priors.spec.every(Equal)):
-            ordered = call("log", call("step", call("min", variable - made[0])))
-            priors.adjust(ordered, "a u that items share lies above the c of each")
-        made.append(variable)
-        lowest = [start] * len(entries)
-        for element, value in zip(sources.sampled, values, strict=True):
-            lowest[element] = value
-        lowest = sources.imposed(lowest, {})
-    return tuple(made)
-
-
-def _tightest(
-    limits: list[float], sources: Sources, choose: Callable[[list[float]], float]
-) -> list[float]:
-    """For each sampled element, the limit that binds among the items which share it."""
-    shared = defaultdict(list)
-    for tie, limit in zip(sources.ties, limits, strict=True):
-        shared[tie].append(limit)
-    return [
-        limits[i] if sources.ties[i] is None else choose(shared[sources.ties[i]])
-        for i in sources.sampled
-    ]

@@ -57,6 +57,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "dot_product": np.dot,
     "exp": np.exp,
     "inv_logit": lambda x: 1 / (1 + np.exp(-x)),
+    "log1m": lambda x: np.log1p(-x),
     "ordered_around": _ordered_around,
     "pairwise_correlations": lambda root: (root @ root.T)[np.triu_indices(len(root), 1)],
     "pow": np.power,

@@ -26,6 +26,10 @@ class Family:
         """Whether the logit of category k adds up the k steps that lead to it."""
         return self.thresholds in ("adjacent", "rating")
 
+    @property
+    def has_linear_log_odds(self) -> bool:
+        return self.kernel in ("binary", "softmax")
+
 
 _LOGISTIC = "logistic(a (theta - b))"
 _ADJACENT = "log P(k) / P(k-1) = "

@@ -147,6 +147,10 @@ def _support(distribution: str, arguments: Sequence[object]) -> Interval:
     return DISTRIBUTIONS[distribution].support
 
 
+def covers(prior: Prior, interval: Interval) -> bool:
+    return overlap(_support(prior.distribution, prior.arguments), interval) == interval
+
+
 class Priors:
     """Hands out priors while the model is assembled, and keeps the density terms that result."""
 
@@ -252,8 +256,7 @@ class Priors:
                 if (prior.items is None or entry.item in items) and number in (-1, entry.number)
             }
             rank = 2 * (prior.items is not None) + (number >= 0)
-            support = _support(prior.distribution, prior.arguments)
-            if misfit and overlap(support, misfit[0]) != misfit[0]:
+            if misfit and not covers(prior, misfit[0]):
                 if members and prior.items is not None:
                     raise self.spec.mistake(prior, misfit[1], prior.distribution)
                 self._misfits[prior] = misfit[1]

@@ -17,6 +17,7 @@ from irtspec.model.expr import (
     count,
     derived,
 )
+from irtspec.model.guessing import Guessing
 from irtspec.model.priors import (
     Default,
     Entry,
@@ -48,7 +49,11 @@ class Slopes:
 
 
 def slopes(
-    axes: Axes, priors: Priors, unoriented: Sequence[int], earlier: Sequence[Sources]
+    axes: Axes,
+    priors: Priors,
+    unoriented: Sequence[int],
+    earlier: Sequence[Sources],
+    guessing: Guessing | None,
 ) -> Slopes:
     """`unoriented` lists the traits whose sign this block must fix."""
     if axes.family.slopes == "none":
@@ -72,7 +77,7 @@ def slopes(
     if axes.family.slopes == "common":
         a, start = _common(axes, priors, rough, sources)
     else:
-        a, start = _by_loading(axes, priors, rough, unoriented, sources)
+        a, start = _by_loading(axes, priors, rough, unoriented, sources, guessing)
     sources.variable = a
     start_by_step = [start[loading] for loading in axes.step_loadings]
     return Slopes(score * axes.by_link(a), axes.by_step(a), start_by_step, (a,), sources)
@@ -109,7 +114,12 @@ def _common(
 
 
 def _by_loading(
-    axes: Axes, priors: Priors, rough: list[float], unoriented: Sequence[int], sources: Sources
+    axes: Axes,
+    priors: Priors,
+    rough: list[float],
+    unoriented: Sequence[int],
+    sources: Sources,
+    guessing: Guessing | None,
 ) -> tuple[Variable, list[float]]:
     name = "a" + axes.suffix
     any_signed = bool(priors.spec.every(Signed))
@@ -149,7 +159,7 @@ def _by_loading(
         oriented = _oriented(axes, free, allowed, lowers, latents, unoriented)
         a = derived(name, "slope", sources.whole(oriented), axes.n_loadings)
     else:
-        a = sources.completed(a)
+        a = guessing.slope(a) if guessing else sources.completed(a)
     a = a.reported(axes.loading_label("a", loading) for loading in axes.loadings)
     for share in shares:
         priors.believe(a, share, axes.scope)

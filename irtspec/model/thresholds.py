@@ -16,6 +16,7 @@ from irtspec.model.expr import (
     call,
     derived,
 )
+from irtspec.model.guessing import Guessing
 from irtspec.model.priors import Default, Entry, Priors, Share, range_of
 from irtspec.model.slopes import Slopes
 from irtspec.model.sources import Sources, kind_of, stated_kinds
@@ -68,7 +69,9 @@ def rough_intercepts(axes: Axes) -> list[float]:
     return [each for item in axes.items for each in starts.step_intercepts(item, axes.family)]
 
 
-def stepwise(axes: Axes, priors: Priors, slopes: Slopes, centre: bool) -> Draft:
+def stepwise(
+    axes: Axes, priors: Priors, slopes: Slopes, centre: bool, guessing: Guessing | None
+) -> Draft:
     """Thresholds that are each a parameter."""
     rough, held = rough_intercepts(axes), _held_coordinate(axes, priors)
     sources = Sources.of(priors.spec, axes, held or "d", axes.n_steps)
@@ -84,14 +87,22 @@ def stepwise(axes: Axes, priors: Priors, slopes: Slopes, centre: bool) -> Draft:
         partial=sources.active,
         misfit=CENTRED if centre else None,
     )
-    sampled = _sampled_coordinate(axes, priors, shares, "b" if centre else held)
+    sampled = _sampled_coordinate(
+        axes, priors, shares, "b" if centre else "d" if guessing else held
+    )
     sources = Sources.of(priors.spec, axes, sampled, axes.n_steps)
     if sampled == "b":
         rough = [-each / a for each, a in zip(rough, slopes.start_by_step, strict=True)]
     elif axes.family.sums_steps:
         rough = [total for item in by_item(axes, rough) for total in accumulate(item)]
     if sampled == "d" and _is_flattened(axes, shares):
-        free = _flattened(axes, priors, slopes, shares, rough, sources)
+        form = "flat", "with theta averaged out"
+        flat = (
+            guessing.flat_intercept
+            if guessing
+            else _free(axes, priors, "d", shares, rough, sources, form)
+        )
+        free = _stretched(axes, priors, slopes, flat, sources)
     else:
         free = _free(axes, priors, sampled, shares, rough, sources, _UNCENTRED if centre else None)
 
@@ -128,26 +139,22 @@ def _is_flattened(axes: Axes, shares: list[Share]) -> bool:
     return logistic and all(share.support == REAL for share in shares)
 
 
-def _flattened(
-    axes: Axes,
-    priors: Priors,
-    slopes: Slopes,
-    shares: list[Share],
-    rough: list[float],
-    sources: Sources,
+def _stretched(
+    axes: Axes, priors: Priors, slopes: Slopes, flat: Expr, sources: Sources
 ) -> Variable:
     """Intercepts, sampled as those of the flatter curve that results from averaging over theta.
 
     The share of persons in each category fixes these whatever the slope. A steep item's d, and a
     weak item's b, lie instead on a curved ridge with it.
     """
-    flat = _free(axes, priors, "d", shares, rough, sources, ("flat", "with theta averaged out"))
     slope = slopes.by_step
     if sources.active:
         meaning = "1 for the steps of items whose intercepts are all free"
         free = [float("d" not in item.fixed | item.ties) for item in axes.items]
         by_step = [free[step.item] for step in axes.steps]
-        slope *= Variable(f"d_is_free{axes.suffix}", meaning, "data", flat.shape, value=by_step)
+        slope *= Variable(
+            f"d_is_free{axes.suffix}", meaning, "data", (axes.n_steps,), value=by_step
+        )
     stretch = derived(
         f"d_stretch{axes.suffix}",
         "how much steeper a curve is than its average over theta",

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from irtspec.engine.make import precompile_header
+from irtspec.engine.build import build
+from irtspec.engine.doctor import TRIAL_PROGRAM
 from irtspec.engine.toolchain import Toolchain, toolchain
 
 SETTINGS = ("CMDSTAN", "CONDA_PREFIX", "CXX", "MAKE", "IRTSPEC_TOOLCHAIN", "IRTSPEC_CHANNEL")
@@ -19,7 +20,9 @@ MAKEFILE = """\
 CMDSTAN_VERSION := {version}
 %.gch:
 \techo header > $@
-%: %.hpp
+%/main.o:
+\techo main > $@
+%: %.hpp $(PRECOMPILED_MODEL_HEADER)
 \techo $@ >> compiled.log
 \ttest ! -f hook || sh hook $@
 \ttest -z "$(PRECOMPILED_MODEL_HEADER)" || grep -q header $(PRECOMPILED_MODEL_HEADER)
@@ -62,7 +65,7 @@ def real_toolchain() -> Toolchain:
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("IRTSPEC_TOOLCHAIN", "managed")
         tools = toolchain(print)
-        precompile_header(tools, print)
+        build(TRIAL_PROGRAM, print)
     return tools
 
 

@@ -152,8 +152,8 @@ def test_a_disk_that_fills_at_the_last_step_leaves_no_entry(cmdstan, cache, monk
     assert not leftovers(cache)
 
 
-def test_a_managed_toolchain_under_a_space_precompiles_its_header_once(cache, monkeypatch):
+def test_a_managed_toolchain_under_a_space_compiles_stans_own_code_once(cache, monkeypatch):
     monkeypatch.setenv("IRTSPEC_CACHE", str(cache / "Jo's files"))
     said = []
     assert build("a", said.append).path != build("b", said.append).path
-    assert sum("headers" in message for message in said) == 1
+    assert sum("own code" in message for message in said) == 1

@@ -4,7 +4,7 @@ from irtspec.engine.build import build
 from irtspec.engine.cache import workspace
 from irtspec.engine.doctor import doctor
 from irtspec.engine.install import is_intact
-from irtspec.engine.make import header_path
+from irtspec.engine.make import shared_files
 from irtspec.engine.toolchain import toolchain
 from tests.engine.fake_stan import new_machine, real_toolchain, users_cmdstan, write_script
 
@@ -41,7 +41,7 @@ def test_damaged_files_are_reinstalled(cache):
 
 def test_a_damaged_header_is_remade_without_a_download(cache):
     build("a", print)
-    header_path(toolchain(print)).write_text("noise")
+    shared_files(toolchain(print))[0].write_text("noise")
     works, report = consult()
     assert works
     assert "trial failed" in report
