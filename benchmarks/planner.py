@@ -16,7 +16,7 @@ CASES = [
     ("grm", 100, 60, {}),
     ("2pl + dims(scale)", 300, 40, {}),
     ("2pl + testlet(passage)", 300, 24, {"sets": 6}),
-    ("2pl + testlet(passage)", 500, 24, {"sets": 2}),
+    ("2pl + testlet(passage)", 500, 36, {"sets": 3}),
 ]
 
 

@@ -3,7 +3,7 @@
     python benchmarks/speed.py FOLDER                        everything, in about two hours
     python benchmarks/speed.py FOLDER --cases 2pl-usual --programs irtspec numpyro
 
-It needs Linux and micromamba. FOLDER keeps the peers' installs, each run, the table and the chart.
+It needs Linux and micromamba. FOLDER keeps the peers' installs, each run and the chart.
 A run that is already there is not repeated; delete its file to repeat it.
 """
 
@@ -13,6 +13,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 from peers.cases import CASES, SEED
+from peers.results import Row, chart, table
 from peers.runners import Peers
 
 from irtspec.engine.verdict import mixing
@@ -33,8 +34,8 @@ def summarised(chains):
     }
 
 
-def run_irtspec(case, tables, plan="auto"):
-    fit = case.spec.fit(*tables, seed=SEED, method="nuts", plan=plan, progress=False)
+def run_irtspec(case, tables):
+    fit = case.spec.fit(*tables, seed=SEED, method="nuts", progress=False, **case.options)
     places = by_variable(fit.model, np.arange(len(fit.model.labels)))
     chains = {
         name.removeprefix("hyper_"): fit.stored.values[..., np.ravel(own).astype(int)]
@@ -70,6 +71,10 @@ def main():
                 np.savez(path, **run_irtspec(case, tables))
             else:
                 np.savez(path, **run_peer(peers, program, case, tables))
+    rows = [Row(folder, x, CASES[x]) for x in CASES if (folder / f"{x}.irtspec.npz").exists()]
+    if rows:
+        print(table(rows))
+        chart(rows).savefig(folder / "speed.png", dpi=110)
 
 
 if __name__ == "__main__":

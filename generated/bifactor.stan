@@ -9,10 +9,43 @@
 // Rotation: specific traits have mean 0 and are independent of all others.
 //
 // Plan: joint; each person's traits are sampled with the model's parameters.
+// Rule whitened-latents: persons are sampled about where a linear model of their scores puts them.
 functions {
   /** One item's responses, 0 or 1, given the traits of those who answered it. */
   real binary_item_lpmf(array[] int y, matrix traits, vector slope, vector intercept) {
     return bernoulli_logit_glm_lpmf(y | traits, intercept[1], slope);
+  }
+
+  /**
+   * Latents whose posterior would make `raw` standard normal if score = centre + loadings * latents
+   * + unit noise. `root` is the Cholesky factor of that posterior's precision, and `pull` is the
+   * traits' prior mean times their prior precision.
+   */
+  matrix from_linear_model(matrix raw, data matrix score, vector centre, matrix loadings,
+                           matrix root, matrix pull) {
+    matrix[cols(raw), cols(raw)] covariance = chol2inv(root);
+    matrix[rows(loadings), cols(raw)] weights = loadings * covariance;
+    return score * weights
+           + append_col(append_col(raw, pull), ones_vector(rows(raw)))
+             * append_row(append_row(root' * covariance, covariance[1:cols(pull)]),
+                          -centre' * weights);
+  }
+
+  /** The prior precision of a person's traits, followed by standard normal effects: L in all. */
+  matrix latent_precision(matrix cholesky, vector sd_trait, int L) {
+    int D = size(sd_trait);
+    matrix[L, L] precision = identity_matrix(L);
+    precision[1:D, 1:D] = chol2inv(cholesky) ./ (sd_trait * sd_trait');
+    return precision;
+  }
+
+  /** A matrix in which each cell is the sum of the values that name it. */
+  matrix scattered(vector value, array[] int to_row, array[] int to_column, int R, int C) {
+    matrix[R, C] cells = rep_matrix(0, R, C);
+    for (i in 1:size(value)) {
+      cells[to_row[i], to_column[i]] += value[i];
+    }
+    return cells;
   }
 }
 data {
@@ -21,8 +54,16 @@ data {
   int<lower=0> n_items;  // number of 2pl items
   array[n_items] int<lower=1> step_loading;  // first loading of each step's item
   array[n_plain_steps] int<lower=1> plain_step;  // the steps whose difficulty has a meaning
-  int<lower=0> n_persons;  // number of persons
+  int<lower=0> n_scores;  // number of items in all
   int<lower=0> n_specifics;  // number of specific traits
+  int<lower=0> n_terms;  // slopes and intercepts that the linear model draws on
+  vector[n_terms] term_weight;  // what each adds to it
+  array[n_terms] int<lower=1> term;  // which it is; the first is 1
+  array[n_terms] int<lower=1> term_item;  // its item
+  array[n_terms] int<lower=1> term_column;  // its column of linear
+  vector[n_scores] start_flattening;  // makes flattening 1 at the start
+  int<lower=0> n_persons;  // number of persons
+  matrix[n_persons, n_scores] score;  // item scores, in units of their noise
   int<lower=0> n_responses;  // responses to 2pl items
   array[n_responses] int<lower=0> y;  // its category; sorted by item, then by category
   array[n_items + 1] int<lower=1> first_response;  // where each item's start
@@ -36,8 +77,7 @@ data {
 parameters {
   vector<lower=0>[n_loadings] a;  // slope
   vector[n_items] d_flat;  // intercept, with theta averaged out
-  vector[n_persons] trait;  // each person's theta
-  matrix[n_persons, n_specifics] specific_raw;  // each person's specific effects, standardised
+  matrix[n_persons, 1 + n_specifics] latent_raw;  // each person's latents, whitened
 }
 transformed parameters {
   // how much steeper a curve is than its average over theta
@@ -49,14 +89,35 @@ model {
   a ~ lognormal(0, 1);
   target += sum(log(d_stretch));  // Jacobian: d is sampled unstretched
   d ~ normal(0, 5);
-  trait ~ normal(0, 1);
-  to_vector(specific_raw) ~ std_normal();
+  vector[n_loadings] slope = a;  // slope of each step
+  vector[n_items] intercept = d;  // intercept of each step
+  // a linear model of each item's score: its slopes, and last its mean
+  matrix[n_scores, 1 + n_specifics + 1] linear = scattered(term_weight
+      .* append_row(append_row(1, slope), intercept)[term], term_item, term_column, n_scores,
+      1 + n_specifics + 1);
+  // those slopes on each latent
+  matrix[n_scores, 1 + n_specifics] loadings = linear[:, 1:1 + n_specifics]
+      * append_col(identity_matrix(1 + n_specifics)[:, 1:1],
+      identity_matrix(1 + n_specifics)[:, 1 + 1:1 + n_specifics])';
+  // of a person's latents, a priori
+  matrix[1 + n_specifics, 1 + n_specifics] precision =
+      latent_precision(identity_matrix(1), rep_vector(1, 1), 1 + n_specifics);
+  // a steeper item is informative over less of the scale
+  vector[n_scores] flattening = start_flattening ./ sqrt(1.5 * rows_dot_self(loadings) + 1);
+  // of their posterior precision
+  matrix[1 + n_specifics, 1 + n_specifics] root =
+      cholesky_decompose(precision + loadings' * diag_pre_multiply(flattening, loadings));
+  // each person's traits, then their standardised effects
+  matrix[n_persons, 1 + n_specifics] effects = from_linear_model(latent_raw, score,
+      flattening .* linear[:, 1 + n_specifics + 1], loadings, root, rep_matrix(0, n_persons, 0));
+  target += -n_persons * sum(log(diagonal(root)));  // Jacobian: the latents are sampled whitened
+  effects[:, 1] ~ normal(0, 1);
+  to_vector(effects[:, 1 + 1:1 + n_specifics]) ~ std_normal();
 
   // Likelihood: each item over the persons who answered it.
   // what slopes multiply
-  matrix[n_persons, 1 + n_specifics] latent = append_col(to_matrix(trait), specific_raw);
-  vector[n_loadings] slope = a;  // slope of each step
-  vector[n_items] intercept = d;  // intercept of each step
+  matrix[n_persons, 1 + n_specifics] latent =
+      append_col(effects[:, 1:1], effects[:, 1 + 1:1 + n_specifics]);
   for (j in 1:n_items) {
     target += binary_item_lpmf(y[first_response[j]:first_response[j + 1] - 1] |
         latent[person[first_response[j]:first_response[j + 1] - 1],
@@ -67,19 +128,43 @@ model {
 generated quantities {
   vector[n_items] b = -d ./ a[step_loading];  // difficulty
   vector[n_plain_steps] b_plain = b[plain_step];  // difficulty, of items with one slope
+  vector[n_persons] trait;  // each person's theta
   vector[with_persons * n_persons] theta;  // a draw of each person's trait
   vector[with_persons * n_responses] log_lik;  // each response's log likelihood, given the traits
-  if (with_persons) {
-    // what slopes multiply
-    matrix[n_persons, 1 + n_specifics] latent = append_col(to_matrix(trait), specific_raw);
+  {
     vector[n_loadings] slope = a;  // slope of each step
     vector[n_items] intercept = d;  // intercept of each step
-    theta = trait;
-    for (j in 1:n_items) {
-      for (r in first_response[j]:first_response[j + 1] - 1) {
-        log_lik[r] = binary_item_lpmf(y[r:r] |
-            latent[person[r:r], column[first_loading[j]:first_loading[j + 1] - 1]],
-            slope[first_link[j]:first_link[j + 1] - 1], intercept[j:j]);
+    // a linear model of each item's score: its slopes, and last its mean
+    matrix[n_scores, 1 + n_specifics + 1] linear = scattered(term_weight
+        .* append_row(append_row(1, slope), intercept)[term], term_item, term_column, n_scores,
+        1 + n_specifics + 1);
+    // those slopes on each latent
+    matrix[n_scores, 1 + n_specifics] loadings = linear[:, 1:1 + n_specifics]
+        * append_col(identity_matrix(1 + n_specifics)[:, 1:1],
+        identity_matrix(1 + n_specifics)[:, 1 + 1:1 + n_specifics])';
+    // of a person's latents, a priori
+    matrix[1 + n_specifics, 1 + n_specifics] precision =
+        latent_precision(identity_matrix(1), rep_vector(1, 1), 1 + n_specifics);
+    // a steeper item is informative over less of the scale
+    vector[n_scores] flattening = start_flattening ./ sqrt(1.5 * rows_dot_self(loadings) + 1);
+    // of their posterior precision
+    matrix[1 + n_specifics, 1 + n_specifics] root =
+        cholesky_decompose(precision + loadings' * diag_pre_multiply(flattening, loadings));
+    // each person's traits, then their standardised effects
+    matrix[n_persons, 1 + n_specifics] effects = from_linear_model(latent_raw, score,
+        flattening .* linear[:, 1 + n_specifics + 1], loadings, root, rep_matrix(0, n_persons, 0));
+    trait = effects[:, 1];
+    if (with_persons) {
+      // what slopes multiply
+      matrix[n_persons, 1 + n_specifics] latent =
+          append_col(effects[:, 1:1], effects[:, 1 + 1:1 + n_specifics]);
+      theta = trait;
+      for (j in 1:n_items) {
+        for (r in first_response[j]:first_response[j + 1] - 1) {
+          log_lik[r] = binary_item_lpmf(y[r:r] |
+              latent[person[r:r], column[first_loading[j]:first_loading[j + 1] - 1]],
+              slope[first_link[j]:first_link[j + 1] - 1], intercept[j:j]);
+        }
       }
     }
   }

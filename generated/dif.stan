@@ -12,13 +12,16 @@
 // Rule collapse-patterns: persons with the same data are computed once.
 // Rule booklet-batches: persons who saw the same items are computed together, without the other
 // items.
+// Rule person-chunks: persons are computed a few hundred at a time, so that the work stays in the
+// cache.
 // Rule node-windows: persons of like ability are computed together, on only the nodes where they
 // have mass.
+// Rule weighted-scores: where log odds are linear in theta, persons who saw the same items differ
+// by one number.
 functions {
-  /** Log probabilities by node: a row for each item's 0, then a row for each item's 1. */
-  matrix binary_log_prob(matrix logits) {
-    matrix[rows(logits), cols(logits)] log_wrong = -log1p_exp(logits);
-    return append_row(log_wrong, logits + log_wrong);
+  /** By node: the log probability of each item's 0, then the log odds of each item's 1. */
+  matrix binary_table(matrix logits) {
+    return append_row(-log1p_exp(logits), logits);
   }
 
   /** A draw from a distribution on equally spaced nodes, each node's mass spread over its cell. */
@@ -29,29 +32,36 @@ functions {
   /**
    * The log likelihood of all persons, each summed over the nodes of the grid.
    *
-   * log p(responses, node) is a sum of rows of log_prob. Similar persons form a batch: they
-   * share some rows, x says where each of them differs, and only a window of nodes matters.
+   * log p(responses, node) is a sum of rows of the table. Similar persons form a batch: they
+   * share some rows, x says which others each of them adds, and only a window of nodes matters.
    * At any one node, log p(y) = log p(y, node) - log p(node | y). The last term is a softmax
-   * regression on x, which Stan computes in one call with analytic gradients.
+   * regression on x, which Stan computes in one call with analytic gradients. If x's rows of the
+   * table are linear in the node, that regression needs only each person's sum of their slopes.
    */
-  real marginal_log_lik(matrix log_prob, data matrix x, data row_vector x_total,
+  real marginal_log_lik(matrix table, data matrix x, data row_vector x_total,
                         data vector batch_weight, array[] int first_row,
                         array[] int first_shared, array[] int shared,
-                        array[] int first_column, array[] int added, array[] int removed,
-                        array[] int first_node, array[] int last_node) {
+                        array[] int first_column, array[] int added,
+                        array[] int first_node, array[] int last_node, array[] int is_linear) {
     vector[size(batch_weight)] log_lik;
     for (b in 1:size(batch_weight)) {
       int N = first_row[b + 1] - first_row[b];
       int S = first_shared[b + 1] - first_shared[b];
       int C = first_column[b + 1] - first_column[b];
       int Q = last_node[b] - first_node[b] + 1;
-      vector[Q] base = (rep_row_vector(1, S)
-                        * log_prob[segment(shared, first_shared[b], S), first_node[b]:last_node[b]])';
-      matrix[C, Q] change = log_prob[segment(added, first_column[b], C), first_node[b]:last_node[b]]
-                            - log_prob[segment(removed, first_column[b], C),
-                                       first_node[b]:last_node[b]];
-      log_lik[b] = N * base[1] + segment(x_total, first_column[b], C) * col(change, 1)
-                   - categorical_logit_glm_lpmf(1 | block(x, first_row[b], 1, N, C), base, change);
+      vector[Q] base = (ones_row_vector(S)
+                        * table[segment(shared, first_shared[b], S), first_node[b]:last_node[b]])';
+      int last = is_linear[b] ? first_node[b] + 1 : last_node[b];
+      matrix[C, last - first_node[b] + 1] change
+        = table[segment(added, first_column[b], C), first_node[b]:last];
+      log_lik[b] = N * base[1] + segment(x_total, first_column[b], C) * col(change, 1);
+      if (is_linear[b]) {
+        vector[N] score = block(x, first_row[b], 1, N, C) * (col(change, 2) - col(change, 1));
+        log_lik[b] -= categorical_logit_glm_lpmf(1 | to_matrix(score), base,
+                                                 to_matrix(linspaced_row_vector(Q, 0, Q - 1)));
+      } else {
+        log_lik[b] -= categorical_logit_glm_lpmf(1 | block(x, first_row[b], 1, N, C), base, change);
+      }
     }
     return dot_product(batch_weight, log_lik);
   }
@@ -60,6 +70,11 @@ functions {
   row_vector normal_log_weights(row_vector node, real location, real scale) {
     return log((node[2] - node[1]) / (scale * sqrt(2 * pi())))
            - 0.5 * square((node - location) / scale);
+  }
+
+  /** slope * theta + intercept, steps by nodes. One product is the cheapest to differentiate. */
+  matrix step_logits(vector slope, vector intercept, row_vector theta) {
+    return append_col(slope, intercept) * append_row(theta, ones_row_vector(size(theta)));
   }
 
   /** Maps each run of K - 1 free values to K that sum to zero, and preserves lengths. */
@@ -99,21 +114,20 @@ data {
   int<lower=0> n_batches;  // batches of similar persons
   vector[n_batches] batch_weight;  // persons that each of a batch's rows stands for
   array[n_batches + 1] int<lower=1> first_row;  // where each batch's rows of x start
-  array[n_batches + 1] int<lower=1> first_shared;  // where each batch's shared outcomes start
-  int<lower=0> n_shared;  // outcomes that batches start from, in all
-  array[n_shared] int<lower=1> shared;  // rows of log_prob that a batch starts from
+  array[n_batches + 1] int<lower=1> first_shared;  // where each batch's shared rows start
+  int<lower=0> n_shared;  // rows that batches share, in all
+  array[n_shared] int<lower=1> shared;  // rows of the table that all of a batch have
   array[n_batches + 1] int<lower=1> first_column;  // where each batch's columns start
-  array[n_columns] int<lower=1> added;  // row of log_prob that each column adds
-  array[n_columns] int<lower=1> removed;  // row of log_prob that it replaces
+  array[n_columns] int<lower=1> added;  // row of the table that each column adds
   array[n_batches] int<lower=1> first_node;  // start of each batch's window
   array[n_batches] int<lower=1> last_node;  // end of each batch's window
+  array[n_batches] int is_linear;  // 1 where all a batch's columns are linear in theta
   // 1 to generate theta and log_lik, which can cost more than sampling
   int<lower=0, upper=1> with_persons;
   int<lower=0> n_persons;  // number of persons
   array[n_persons] int<lower=1> level;  // multigroup level of each person
-  int<lower=0> n_units;  // outcomes for each person: items, testlets or traits
-  // each person's rows in the table of outcomes
-  array[with_persons * n_persons, n_units] int outcome;
+  int<lower=0> n_units;  // rows of the table for each person
+  array[with_persons * n_persons, n_units] int outcome;  // each person's rows of the table
 }
 transformed data {
   // the grid
@@ -152,18 +166,19 @@ model {
   // Likelihood, with each person's theta summed out.
   row_vector[n_nodes] theta_node = mean_theta[1] + sd_theta[1] * node;  // theta on the grid
   // logit of each step at each node
-  matrix[n_items_given, n_nodes] logits_given = a[plain_step_given] * theta_node
-      + rep_matrix(d[plain_step_given]
-      - a[plain_step_given] .* append_row(0, dif_b)[step_shift_given], n_nodes);
-  // log probability of no response, then of each category, at each node
-  matrix[n_categories + 1, n_nodes] log_prob =
-      append_row(rep_row_vector(0, n_nodes), binary_log_prob(logits_given));
+  matrix[n_items_given, n_nodes] logits_given = step_logits(a[plain_step_given],
+      d[plain_step_given] - a[plain_step_given] .* append_row(0, dif_b)[step_shift_given],
+      theta_node);
+  // by node: zero for no response, then log probabilities of lowest categories, and log odds of the
+  // others
+  matrix[n_categories + 1, n_nodes] table =
+      append_row(rep_row_vector(0, n_nodes), binary_table(logits_given));
   matrix[n_levels, n_nodes] log_weight;  // log weight of each node, by level
   for (g in 1:n_levels) {
     log_weight[g] = normal_log_weights(theta_node, mean_theta[g], sd_theta[g]);
   }
-  target += marginal_log_lik(append_row(log_prob, log_weight), x, x_total, batch_weight, first_row,
-      first_shared, shared, first_column, added, removed, first_node, last_node);
+  target += marginal_log_lik(append_row(table, log_weight), x, x_total, batch_weight, first_row,
+      first_shared, shared, first_column, added, first_node, last_node, is_linear);
 }
 generated quantities {
   vector[n_items] b = -d ./ a;  // difficulty
@@ -173,17 +188,18 @@ generated quantities {
     // theta on the grid
     row_vector[n_fine_nodes] theta_node = mean_theta[1] + sd_theta[1] * fine_node;
     // logit of each step at each node
-    matrix[n_items_given, n_fine_nodes] logits_given = a[plain_step_given] * theta_node
-        + rep_matrix(d[plain_step_given]
-        - a[plain_step_given] .* append_row(0, dif_b)[step_shift_given], n_fine_nodes);
-    // log probability of no response, then of each category, at each node
-    matrix[n_categories + 1, n_fine_nodes] log_prob =
-        append_row(rep_row_vector(0, n_fine_nodes), binary_log_prob(logits_given));
+    matrix[n_items_given, n_fine_nodes] logits_given = step_logits(a[plain_step_given],
+        d[plain_step_given] - a[plain_step_given] .* append_row(0, dif_b)[step_shift_given],
+        theta_node);
+    // by node: zero for no response, then log probabilities of lowest categories, and log odds of
+    // the others
+    matrix[n_categories + 1, n_fine_nodes] table =
+        append_row(rep_row_vector(0, n_fine_nodes), binary_table(logits_given));
     vector[n_persons] person_mean = mean_theta[level];  // mean of theta before any response
     vector[n_persons] person_sd = sd_theta[level];  // sd of theta before any response
     for (n in 1:n_persons) {
       // log density of this person's responses and each node
-      row_vector[n_fine_nodes] log_joint = rep_row_vector(1, n_units) * log_prob[outcome[n]]
+      row_vector[n_fine_nodes] log_joint = rep_row_vector(1, n_units) * table[outcome[n]]
           + normal_log_weights(theta_node, person_mean[n], person_sd[n]);
       log_lik[n] = log_sum_exp(log_joint);
       theta[n] = grid_rng(theta_node, log_joint);

@@ -14,14 +14,17 @@
 // Rule collapse-patterns: persons with the same data are computed once.
 // Rule booklet-batches: persons who saw the same items are computed together, without the other
 // items.
+// Rule person-chunks: persons are computed a few hundred at a time, so that the work stays in the
+// cache.
 // Rule node-windows: persons of like ability are computed together, on only the nodes where they
 // have mass.
 functions {
-  /** Log probabilities by node: a row for each item's 0, then a row for each item's 1. */
-  matrix asymptote_log_prob(matrix logits, vector c, vector u) {
-    int Q = cols(logits);
-    return log(append_row(rep_matrix(1 - u, Q) + diag_pre_multiply(u - c, inv_logit(-logits)),
-                          rep_matrix(c, Q) + diag_pre_multiply(u - c, inv_logit(logits))));
+  /** exp(logits), held short of overflow and of zero, where no probability would change by 1e-260. */
+  matrix bounded_odds(matrix logits) {
+    if (max(logits) < 600 && min(logits) > -600) {
+      return exp(logits);
+    }
+    return exp(fmax(fmin(logits, 600), -600));
   }
 
   /** Each element of x less the one before it in the same item. */
@@ -40,32 +43,46 @@ functions {
     return node[categorical_rng(softmax(log_mass'))] + (node[2] - node[1]) * uniform_rng(-0.5, 0.5);
   }
 
+  /** By node: the log probability of each item's 0, then the log odds of each item's 1. */
+  matrix guessing_table(matrix odds, vector c) {
+    int Q = cols(odds);
+    return append_row(rep_matrix(log1m(c), Q) - log1p(odds),
+                      log(fma(odds, rep_matrix(inv(1 - c), Q), rep_matrix(c ./ (1 - c), Q))));
+  }
+
   /**
    * The log likelihood of all persons, each summed over the nodes of the grid.
    *
-   * log p(responses, node) is a sum of rows of log_prob. Similar persons form a batch: they
-   * share some rows, x says where each of them differs, and only a window of nodes matters.
+   * log p(responses, node) is a sum of rows of the table. Similar persons form a batch: they
+   * share some rows, x says which others each of them adds, and only a window of nodes matters.
    * At any one node, log p(y) = log p(y, node) - log p(node | y). The last term is a softmax
-   * regression on x, which Stan computes in one call with analytic gradients.
+   * regression on x, which Stan computes in one call with analytic gradients. If x's rows of the
+   * table are linear in the node, that regression needs only each person's sum of their slopes.
    */
-  real marginal_log_lik(matrix log_prob, data matrix x, data row_vector x_total,
+  real marginal_log_lik(matrix table, data matrix x, data row_vector x_total,
                         data vector batch_weight, array[] int first_row,
                         array[] int first_shared, array[] int shared,
-                        array[] int first_column, array[] int added, array[] int removed,
-                        array[] int first_node, array[] int last_node) {
+                        array[] int first_column, array[] int added,
+                        array[] int first_node, array[] int last_node, array[] int is_linear) {
     vector[size(batch_weight)] log_lik;
     for (b in 1:size(batch_weight)) {
       int N = first_row[b + 1] - first_row[b];
       int S = first_shared[b + 1] - first_shared[b];
       int C = first_column[b + 1] - first_column[b];
       int Q = last_node[b] - first_node[b] + 1;
-      vector[Q] base = (rep_row_vector(1, S)
-                        * log_prob[segment(shared, first_shared[b], S), first_node[b]:last_node[b]])';
-      matrix[C, Q] change = log_prob[segment(added, first_column[b], C), first_node[b]:last_node[b]]
-                            - log_prob[segment(removed, first_column[b], C),
-                                       first_node[b]:last_node[b]];
-      log_lik[b] = N * base[1] + segment(x_total, first_column[b], C) * col(change, 1)
-                   - categorical_logit_glm_lpmf(1 | block(x, first_row[b], 1, N, C), base, change);
+      vector[Q] base = (ones_row_vector(S)
+                        * table[segment(shared, first_shared[b], S), first_node[b]:last_node[b]])';
+      int last = is_linear[b] ? first_node[b] + 1 : last_node[b];
+      matrix[C, last - first_node[b] + 1] change
+        = table[segment(added, first_column[b], C), first_node[b]:last];
+      log_lik[b] = N * base[1] + segment(x_total, first_column[b], C) * col(change, 1);
+      if (is_linear[b]) {
+        vector[N] score = block(x, first_row[b], 1, N, C) * (col(change, 2) - col(change, 1));
+        log_lik[b] -= categorical_logit_glm_lpmf(1 | to_matrix(score), base,
+                                                 to_matrix(linspaced_row_vector(Q, 0, Q - 1)));
+      } else {
+        log_lik[b] -= categorical_logit_glm_lpmf(1 | block(x, first_row[b], 1, N, C), base, change);
+      }
     }
     return dot_product(batch_weight, log_lik);
   }
@@ -90,18 +107,28 @@ functions {
     return prob;
   }
 
-  /** Log probabilities by node: a row for each item's lowest category, then a row for each step. */
-  matrix softmax_log_prob(matrix logits, array[] int first) {
-    int J = size(first) - 1;
-    matrix[J, cols(logits)] log_lowest;
-    array[rows(logits)] int item;
-    for (j in 1:J) {
-      item[first[j]:first[j + 1] - 1] = rep_array(j, first[j + 1] - first[j]);
-      for (q in 1:cols(logits)) {
-        log_lowest[j, q] = -log1p_exp(log_sum_exp(logits[first[j]:first[j + 1] - 1, q]));
+  /**
+   * By node: the log probability of each item's lowest category, then the log odds of each other
+   * against it.
+   */
+  matrix softmax_table(matrix logits, array[] int first) {
+    matrix[size(first) - 1, cols(logits)] log_lowest;
+    for (j in 1:size(first) - 1) {
+      matrix[first[j + 1] - first[j], cols(logits)] own = logits[first[j]:first[j + 1] - 1];
+      if (max(own) < 600) {
+        log_lowest[j] = -log1p(ones_row_vector(rows(own)) * exp(own));
+      } else {  // exp would overflow
+        for (q in 1:cols(own)) {
+          log_lowest[j, q] = -log1p_exp(log_sum_exp(col(own, q)));
+        }
       }
     }
-    return append_row(log_lowest, logits + log_lowest[item]);
+    return append_row(log_lowest, logits);
+  }
+
+  /** slope * theta + intercept, steps by nodes. One product is the cheapest to differentiate. */
+  matrix step_logits(vector slope, vector intercept, row_vector theta) {
+    return append_col(slope, intercept) * append_row(theta, ones_row_vector(size(theta)));
   }
 
   /**
@@ -156,11 +183,11 @@ data {
   vector[n_steps_gpcm] step_score_gpcm;  // the category, from 1, that each step leads to
   int<lower=0> n_patterns;  // distinct response patterns, over all sets of items
   int<lower=0> pattern_width;  // the most categories that occur in one testlet
-  matrix[n_patterns, pattern_width] pattern;  // 1 where a pattern has a category
+  matrix[n_patterns, pattern_width] pattern;  // 1 where a pattern has a row of item_table
   array[n_testlets + 1] int<lower=1> first_pattern;  // where each testlet's patterns start
   array[n_testlets + 1] int<lower=1> first_set_outcome;  // where each testlet's categories start
   int<lower=0> n_set_outcomes;  // categories that occur, over all testlets
-  array[n_set_outcomes] int<lower=1> set_outcome;  // the category of each column of pattern
+  array[n_set_outcomes] int<lower=1> set_outcome;  // the row of each column of pattern
   int<lower=0> n_tilts;  // coefficients and group effects, by level where there are levels
   int<lower=0> n_persons;  // number of persons
   array[n_persons] int<lower=1> group;  // group of each person
@@ -172,19 +199,18 @@ data {
   int<lower=0> n_batches;  // batches of similar persons
   vector[n_batches] batch_weight;  // persons that each of a batch's rows stands for
   array[n_batches + 1] int<lower=1> first_row;  // where each batch's rows of x start
-  array[n_batches + 1] int<lower=1> first_shared;  // where each batch's shared outcomes start
-  int<lower=0> n_shared;  // outcomes that batches start from, in all
-  array[n_shared] int<lower=1> shared;  // rows of log_prob that a batch starts from
+  array[n_batches + 1] int<lower=1> first_shared;  // where each batch's shared rows start
+  int<lower=0> n_shared;  // rows that batches share, in all
+  array[n_shared] int<lower=1> shared;  // rows of the table that all of a batch have
   array[n_batches + 1] int<lower=1> first_column;  // where each batch's columns start
-  array[n_columns] int<lower=1> added;  // row of log_prob that each column adds
-  array[n_columns] int<lower=1> removed;  // row of log_prob that it replaces
+  array[n_columns] int<lower=1> added;  // row of the table that each column adds
   array[n_batches] int<lower=1> first_node;  // start of each batch's window
   array[n_batches] int<lower=1> last_node;  // end of each batch's window
+  array[n_batches] int is_linear;  // 1 where all a batch's columns are linear in theta
   // 1 to generate theta and log_lik, which can cost more than sampling
   int<lower=0, upper=1> with_persons;
-  int<lower=0> n_units;  // outcomes for each person: items, testlets or traits
-  // each person's rows in the table of outcomes
-  array[with_persons * n_persons, n_units] int outcome;
+  int<lower=0> n_units;  // rows of the table for each person
+  array[with_persons * n_persons, n_units] int outcome;  // each person's rows of the table
 }
 transformed data {
   int n_nodes_wide = n_nodes + 2 * grid_margin;  // size of node with its margins
@@ -201,9 +227,10 @@ transformed data {
       linspaced_row_vector(n_fine_nodes, grid_start, grid_start + grid_spacing * (n_nodes - 1));
 }
 parameters {
-  vector<lower=0>[n_items_3pl] a_3pl;  // slope
-  vector[n_items_3pl] d_flat_3pl;  // intercept, with theta averaged out
-  vector<lower=0, upper=1>[n_items_3pl] c_3pl;  // lower asymptote
+  vector<lower=0>[n_items_3pl] a_blunt_3pl;  // slope, as guessing blunts it
+  // share of right answers that guessing explains
+  vector<lower=0, upper=1>[n_items_3pl] guessed_3pl;
+  vector[n_items_3pl] logit_right_3pl;  // log odds of a right answer, with theta averaged out
   vector<lower=0>[n_items_gpcm] a_gpcm;  // slope
   vector[n_steps_gpcm] d_gpcm;  // intercept
   vector<lower=0>[n_testlets] sd_testlet;  // sd of each testlet's effect
@@ -211,19 +238,24 @@ parameters {
   vector[n_groups] group_raw;  // group effect before scaling
 }
 transformed parameters {
+  vector[n_items_3pl] a_3pl = a_blunt_3pl ./ sqrt(1 - guessed_3pl);  // slope
   // how much steeper a curve is than its average over theta
   vector[n_items_3pl] d_stretch_3pl = sqrt(square(a_3pl) / 3 + 1);
-  vector[n_items_3pl] d_3pl = d_flat_3pl .* d_stretch_3pl;  // intercept
+  vector[n_items_3pl] d_3pl = (logit_right_3pl + log1m(guessed_3pl)) .* d_stretch_3pl;  // intercept
+  vector[n_items_3pl] c_3pl = inv_logit(logit_right_3pl) .* guessed_3pl;  // lower asymptote
   // what a group adds to its members' theta
   vector[n_groups] group_effect = group_raw .* pow(sd_group, 1 - centring);
 }
 model {
   // Priors.
+  target += -sum(log1m(guessed_3pl)) / 2;  // Jacobian: a is sampled blunted
   a_3pl ~ lognormal(0, 1);
   a_gpcm ~ lognormal(0, 1);
   target += sum(log(d_stretch_3pl));  // Jacobian: d is sampled unstretched
   d_3pl ~ normal(0, 5);
   differences(d_gpcm, first_step_gpcm) ~ normal(0, 5);
+  // Jacobian: c and d are sampled as shares
+  target += sum(log_inv_logit(logit_right_3pl) + log1m(c_3pl) - log1m(guessed_3pl));
   c_3pl ~ beta(5, 23);
   sd_group ~ normal(0, 2.5);
   // so that group_effect ~ normal(0, sd_group)
@@ -234,29 +266,30 @@ model {
   // theta plus a testlet effect: the grid with its margins
   row_vector[n_nodes_wide] lattice = with_margins(node, grid_margin);
   // logit of each step at each node
-  matrix[n_items_3pl, n_nodes_wide] logits_3pl = a_3pl * lattice + rep_matrix(d_3pl, n_nodes_wide);
+  matrix[n_items_3pl, n_nodes_wide] logits_3pl = step_logits(a_3pl, d_3pl, lattice);
   // logit of each step at each node
   matrix[n_steps_gpcm, n_nodes_wide] logits_gpcm =
-      step_score_gpcm .* a_gpcm[step_item_gpcm] * lattice + rep_matrix(d_gpcm, n_nodes_wide);
-  // log probability of each category
-  matrix[n_categories, n_nodes_wide] item_log_prob = append_row(asymptote_log_prob(logits_3pl,
-      c_3pl, rep_vector(1, n_items_3pl)), softmax_log_prob(logits_gpcm, first_step_gpcm));
+      step_logits(step_score_gpcm .* a_gpcm[step_item_gpcm], d_gpcm, lattice);
+  // log probabilities of lowest categories, and log odds of the others
+  matrix[n_categories, n_nodes_wide] item_table =
+      append_row(guessing_table(bounded_odds(logits_3pl), c_3pl),
+      softmax_table(logits_gpcm, first_step_gpcm));
   // probability of each pattern
   matrix[n_patterns, n_nodes_wide] prob =
-      pattern_prob(item_log_prob, pattern, first_pattern, first_set_outcome, set_outcome);
+      pattern_prob(item_table, pattern, first_pattern, first_set_outcome, set_outcome);
   // log probability of each pattern, with its testlet's effect summed out
   matrix[n_patterns, n_nodes] pattern_log_prob =
       testlet_log_prob(prob, sd_testlet / grid_spacing, grid_margin, first_pattern);
-  // one table: no response, then the categories, then the patterns
-  matrix[n_categories + n_patterns + 1, n_nodes] log_prob = append_row(append_row(rep_row_vector(0,
-      n_nodes), item_log_prob[:, grid_margin + 1:grid_margin + n_nodes]), pattern_log_prob);
+  // zero for no response, then the items' rows, then the patterns'
+  matrix[n_categories + n_patterns + 1, n_nodes] table = append_row(append_row(rep_row_vector(0,
+      n_nodes), item_table[:, grid_margin + 1:grid_margin + n_nodes]), pattern_log_prob);
   // what each coefficient and group effect adds to the log weights
   matrix[n_tilts, n_nodes] tilt = group_effect * node;
   // the part of the normal density that the tilt leaves out
   target += -dot_self(group_effect[group]) / 2;
-  target += marginal_log_lik(append_row(append_row(log_prob, normal_log_weights(node, 0, 1)), tilt),
-      x, x_total, batch_weight, first_row, first_shared, shared, first_column, added, removed,
-      first_node, last_node);
+  target += marginal_log_lik(append_row(append_row(table, normal_log_weights(node, 0, 1)), tilt), x,
+      x_total, batch_weight, first_row, first_shared, shared, first_column, added, first_node,
+      last_node, is_linear);
 }
 generated quantities {
   vector[n_items_3pl] b_3pl = -d_3pl ./ a_3pl;  // difficulty
@@ -270,30 +303,29 @@ generated quantities {
     // theta plus a testlet effect: the grid with its margins
     row_vector[n_fine_nodes_wide] lattice = with_margins(fine_node, fine_node_margin);
     // logit of each step at each node
-    matrix[n_items_3pl, n_fine_nodes_wide] logits_3pl =
-        a_3pl * lattice + rep_matrix(d_3pl, n_fine_nodes_wide);
+    matrix[n_items_3pl, n_fine_nodes_wide] logits_3pl = step_logits(a_3pl, d_3pl, lattice);
     // logit of each step at each node
     matrix[n_steps_gpcm, n_fine_nodes_wide] logits_gpcm =
-        step_score_gpcm .* a_gpcm[step_item_gpcm] * lattice + rep_matrix(d_gpcm, n_fine_nodes_wide);
-    // log probability of each category
-    matrix[n_categories, n_fine_nodes_wide] item_log_prob =
-        append_row(asymptote_log_prob(logits_3pl, c_3pl, rep_vector(1, n_items_3pl)),
-        softmax_log_prob(logits_gpcm, first_step_gpcm));
+        step_logits(step_score_gpcm .* a_gpcm[step_item_gpcm], d_gpcm, lattice);
+    // log probabilities of lowest categories, and log odds of the others
+    matrix[n_categories, n_fine_nodes_wide] item_table =
+        append_row(guessing_table(bounded_odds(logits_3pl), c_3pl),
+        softmax_table(logits_gpcm, first_step_gpcm));
     // probability of each pattern
     matrix[n_patterns, n_fine_nodes_wide] prob =
-        pattern_prob(item_log_prob, pattern, first_pattern, first_set_outcome, set_outcome);
+        pattern_prob(item_table, pattern, first_pattern, first_set_outcome, set_outcome);
     // log probability of each pattern, with its testlet's effect summed out
     matrix[n_patterns, n_fine_nodes] pattern_log_prob =
         testlet_log_prob(prob, sd_testlet / (grid_spacing / 4), fine_node_margin, first_pattern);
-    // one table: no response, then the categories, then the patterns
-    matrix[n_categories + n_patterns + 1, n_fine_nodes] log_prob =
+    // zero for no response, then the items' rows, then the patterns'
+    matrix[n_categories + n_patterns + 1, n_fine_nodes] table =
         append_row(append_row(rep_row_vector(0, n_fine_nodes),
-        item_log_prob[:, fine_node_margin + 1:fine_node_margin + n_fine_nodes]), pattern_log_prob);
+        item_table[:, fine_node_margin + 1:fine_node_margin + n_fine_nodes]), pattern_log_prob);
     vector[n_persons] person_mean = group_effect[group];  // mean of theta before any response
     vector[n_persons] person_sd = rep_vector(1, n_persons);  // sd of theta before any response
     for (n in 1:n_persons) {
       // log density of this person's responses and each node
-      row_vector[n_fine_nodes] log_joint = rep_row_vector(1, n_units) * log_prob[outcome[n]]
+      row_vector[n_fine_nodes] log_joint = rep_row_vector(1, n_units) * table[outcome[n]]
           + normal_log_weights(fine_node, person_mean[n], person_sd[n]);
       log_lik[n] = log_sum_exp(log_joint);
       theta[n] = grid_rng(fine_node, log_joint);

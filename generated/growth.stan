@@ -11,10 +11,9 @@
 // Plan: marginal; each person's traits are integrated out, and only the model's parameters sampled.
 // Rule collapse-patterns: persons with the same data are computed once.
 functions {
-  /** Log probabilities by node: a row for each item's 0, then a row for each item's 1. */
-  matrix binary_log_prob(matrix logits) {
-    matrix[rows(logits), cols(logits)] log_wrong = -log1p_exp(logits);
-    return append_row(log_wrong, logits + log_wrong);
+  /** By node: the log probability of each item's 0, then the log odds of each item's 1. */
+  matrix binary_table(matrix logits) {
+    return append_row(-log1p_exp(logits), logits);
   }
 
   /** The log likelihood of each person, from their pattern on each of two traits. */
@@ -68,6 +67,11 @@ functions {
     }
     return prob;
   }
+
+  /** slope * theta + intercept, steps by nodes. One product is the cheapest to differentiate. */
+  matrix step_logits(vector slope, vector intercept, row_vector theta) {
+    return append_col(slope, intercept) * append_row(theta, ones_row_vector(size(theta)));
+  }
 }
 data {
   int<lower=0> n_items;  // number of 2pl items
@@ -81,16 +85,16 @@ data {
   int<lower=0> n_loadings_given;  // pairs of an item and one of its traits
   array[n_loadings_given] int<lower=1> plain_slope_given;  // the slope that each is a version of
   array[n_items_given] int<lower=1> step_trait_given;  // trait of each step
+  array[n_items_given] int<lower=1> plain_step_given;  // the step that each is a version of
   real grid_start;  // its first node
   real<lower=0> grid_spacing;  // distance between its nodes
-  array[n_items_given] int<lower=1> plain_step_given;  // the step that each is a version of
   int<lower=0> n_patterns;  // distinct response patterns, over all sets of items
   int<lower=0> pattern_width;  // the most categories that occur in one trait
-  matrix[n_patterns, pattern_width] pattern;  // 1 where a pattern has a category
+  matrix[n_patterns, pattern_width] pattern;  // 1 where a pattern has a row of item_table
   array[n_traits + 1] int<lower=1> first_pattern;  // where each trait's patterns start
   array[n_traits + 1] int<lower=1> first_set_outcome;  // where each trait's categories start
   int<lower=0> n_set_outcomes;  // categories that occur, over all traits
-  array[n_set_outcomes] int<lower=1> set_outcome;  // the category of each column of pattern
+  array[n_set_outcomes] int<lower=1> set_outcome;  // the row of each column of pattern
   int<lower=0> n_rows;  // persons left to compute once like ones are merged
   vector[n_rows] row_weight;  // persons that each row stands for
   array[n_rows] int<lower=1> row_pattern_1;  // each row's pattern on the first trait
@@ -98,9 +102,8 @@ data {
   // 1 to generate theta and log_lik, which can cost more than sampling
   int<lower=0, upper=1> with_persons;
   int<lower=0> n_persons;  // number of persons
-  int<lower=0> n_units;  // outcomes for each person: items, testlets or traits
-  // each person's rows in the table of outcomes
-  array[with_persons * n_persons, n_units] int outcome;
+  int<lower=0> n_units;  // rows of the table for each person
+  array[with_persons * n_persons, n_units] int outcome;  // each person's rows of the table
 }
 transformed data {
   // the grid
@@ -137,14 +140,14 @@ model {
 
   // Likelihood, with each person's theta summed out.
   // logit of each step at each node
-  matrix[n_items_given, n_nodes] logits_given = a[plain_slope_given] .* sd_theta[step_trait_given]
-      * node + rep_matrix(d[plain_step_given]
-      + a[plain_slope_given] .* mean_theta[step_trait_given], n_nodes);
-  // log probability of each category
-  matrix[n_categories, n_nodes] log_prob = binary_log_prob(logits_given);
+  matrix[n_items_given, n_nodes] logits_given = step_logits(a[plain_slope_given]
+      .* sd_theta[step_trait_given],
+      d[plain_step_given] + a[plain_slope_given] .* mean_theta[step_trait_given], node);
+  // log probabilities of lowest categories, and log odds of the others
+  matrix[n_categories, n_nodes] item_table = binary_table(logits_given);
   // probability of each pattern
   matrix[n_patterns, n_nodes] prob =
-      pattern_prob(log_prob, pattern, first_pattern, first_set_outcome, set_outcome);
+      pattern_prob(item_table, pattern, first_pattern, first_set_outcome, set_outcome);
   // weight of each pair of nodes
   matrix[n_nodes, n_nodes] weights = pair_weights(node, cholesky[2, 1]);
   target += dot_product(row_weight,
@@ -158,14 +161,14 @@ generated quantities {
   vector[with_persons * n_persons] log_lik;  // each person's log likelihood, theta integrated out
   if (with_persons) {
     // logit of each step at each node
-    matrix[n_items_given, n_fine_nodes] logits_given = a[plain_slope_given]
-        .* sd_theta[step_trait_given] * fine_node + rep_matrix(d[plain_step_given]
-        + a[plain_slope_given] .* mean_theta[step_trait_given], n_fine_nodes);
-    // log probability of each category
-    matrix[n_categories, n_fine_nodes] log_prob = binary_log_prob(logits_given);
+    matrix[n_items_given, n_fine_nodes] logits_given = step_logits(a[plain_slope_given]
+        .* sd_theta[step_trait_given],
+        d[plain_step_given] + a[plain_slope_given] .* mean_theta[step_trait_given], fine_node);
+    // log probabilities of lowest categories, and log odds of the others
+    matrix[n_categories, n_fine_nodes] item_table = binary_table(logits_given);
     // probability of each pattern
     matrix[n_patterns, n_fine_nodes] prob =
-        pattern_prob(log_prob, pattern, first_pattern, first_set_outcome, set_outcome);
+        pattern_prob(item_table, pattern, first_pattern, first_set_outcome, set_outcome);
     // weight of each pair of nodes
     matrix[n_fine_nodes, n_fine_nodes] weights = pair_weights(fine_node, cholesky[2, 1]);
     // each person's log likelihood

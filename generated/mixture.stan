@@ -13,11 +13,12 @@
 // Rule collapse-patterns: persons with the same data are computed once.
 // Rule booklet-batches: persons who saw the same items are computed together, without the other
 // items.
+// Rule person-chunks: persons are computed a few hundred at a time, so that the work stays in the
+// cache.
 functions {
-  /** Log probabilities by node: a row for each item's 0, then a row for each item's 1. */
-  matrix binary_log_prob(matrix logits) {
-    matrix[rows(logits), cols(logits)] log_wrong = -log1p_exp(logits);
-    return append_row(log_wrong, logits + log_wrong);
+  /** By node: the log probability of each item's 0, then the log odds of each item's 1. */
+  matrix binary_table(matrix logits) {
+    return append_row(-log1p_exp(logits), logits);
   }
 
   /** A draw from a distribution on equally spaced nodes, each node's mass spread over its cell. */
@@ -28,29 +29,36 @@ functions {
   /**
    * The log likelihood of all persons, each summed over the nodes of the grid.
    *
-   * log p(responses, node) is a sum of rows of log_prob. Similar persons form a batch: they
-   * share some rows, x says where each of them differs, and only a window of nodes matters.
+   * log p(responses, node) is a sum of rows of the table. Similar persons form a batch: they
+   * share some rows, x says which others each of them adds, and only a window of nodes matters.
    * At any one node, log p(y) = log p(y, node) - log p(node | y). The last term is a softmax
-   * regression on x, which Stan computes in one call with analytic gradients.
+   * regression on x, which Stan computes in one call with analytic gradients. If x's rows of the
+   * table are linear in the node, that regression needs only each person's sum of their slopes.
    */
-  real marginal_log_lik(matrix log_prob, data matrix x, data row_vector x_total,
+  real marginal_log_lik(matrix table, data matrix x, data row_vector x_total,
                         data vector batch_weight, array[] int first_row,
                         array[] int first_shared, array[] int shared,
-                        array[] int first_column, array[] int added, array[] int removed,
-                        array[] int first_node, array[] int last_node) {
+                        array[] int first_column, array[] int added,
+                        array[] int first_node, array[] int last_node, array[] int is_linear) {
     vector[size(batch_weight)] log_lik;
     for (b in 1:size(batch_weight)) {
       int N = first_row[b + 1] - first_row[b];
       int S = first_shared[b + 1] - first_shared[b];
       int C = first_column[b + 1] - first_column[b];
       int Q = last_node[b] - first_node[b] + 1;
-      vector[Q] base = (rep_row_vector(1, S)
-                        * log_prob[segment(shared, first_shared[b], S), first_node[b]:last_node[b]])';
-      matrix[C, Q] change = log_prob[segment(added, first_column[b], C), first_node[b]:last_node[b]]
-                            - log_prob[segment(removed, first_column[b], C),
-                                       first_node[b]:last_node[b]];
-      log_lik[b] = N * base[1] + segment(x_total, first_column[b], C) * col(change, 1)
-                   - categorical_logit_glm_lpmf(1 | block(x, first_row[b], 1, N, C), base, change);
+      vector[Q] base = (ones_row_vector(S)
+                        * table[segment(shared, first_shared[b], S), first_node[b]:last_node[b]])';
+      int last = is_linear[b] ? first_node[b] + 1 : last_node[b];
+      matrix[C, last - first_node[b] + 1] change
+        = table[segment(added, first_column[b], C), first_node[b]:last];
+      log_lik[b] = N * base[1] + segment(x_total, first_column[b], C) * col(change, 1);
+      if (is_linear[b]) {
+        vector[N] score = block(x, first_row[b], 1, N, C) * (col(change, 2) - col(change, 1));
+        log_lik[b] -= categorical_logit_glm_lpmf(1 | to_matrix(score), base,
+                                                 to_matrix(linspaced_row_vector(Q, 0, Q - 1)));
+      } else {
+        log_lik[b] -= categorical_logit_glm_lpmf(1 | block(x, first_row[b], 1, N, C), base, change);
+      }
     }
     return dot_product(batch_weight, log_lik);
   }
@@ -71,6 +79,11 @@ functions {
     return p;
   }
 
+  /** slope * theta + intercept, steps by nodes. One product is the cheapest to differentiate. */
+  matrix step_logits(vector slope, vector intercept, row_vector theta) {
+    return append_col(slope, intercept) * append_row(theta, ones_row_vector(size(theta)));
+  }
+
   /** Up to a constant, for any number of simplexes laid end to end. */
   real symmetric_dirichlet_lpdf(vector p, real concentration) {
     return (concentration - 1) * sum(log(p));
@@ -89,20 +102,19 @@ data {
   int<lower=0> n_batches;  // batches of similar persons
   vector[n_batches] batch_weight;  // persons that each of a batch's rows stands for
   array[n_batches + 1] int<lower=1> first_row;  // where each batch's rows of x start
-  array[n_batches + 1] int<lower=1> first_shared;  // where each batch's shared outcomes start
-  int<lower=0> n_shared;  // outcomes that batches start from, in all
-  array[n_shared] int<lower=1> shared;  // rows of log_prob that a batch starts from
+  array[n_batches + 1] int<lower=1> first_shared;  // where each batch's shared rows start
+  int<lower=0> n_shared;  // rows that batches share, in all
+  array[n_shared] int<lower=1> shared;  // rows of the table that all of a batch have
   array[n_batches + 1] int<lower=1> first_column;  // where each batch's columns start
-  array[n_columns] int<lower=1> added;  // row of log_prob that each column adds
-  array[n_columns] int<lower=1> removed;  // row of log_prob that it replaces
+  array[n_columns] int<lower=1> added;  // row of the table that each column adds
   array[n_batches] int<lower=1> first_node;  // start of each batch's window
   array[n_batches] int<lower=1> last_node;  // end of each batch's window
+  array[n_batches] int is_linear;  // 1 where all a batch's columns are linear in theta
   // 1 to generate theta and log_lik, which can cost more than sampling
   int<lower=0, upper=1> with_persons;
   int<lower=0> n_persons;  // number of persons
-  int<lower=0> n_units;  // outcomes for each person: items, testlets or traits
-  // each person's rows in the table of outcomes
-  array[with_persons * n_persons, n_units] int outcome;
+  int<lower=0> n_units;  // rows of the table for each person
+  array[with_persons * n_persons, n_units] int outcome;  // each person's rows of the table
 }
 transformed data {
   // the grid
@@ -150,23 +162,25 @@ model {
   row_vector[n_nodes] theta_node_class1 = mean_theta_class1 + sd_theta_class1 * node;
   // logit of each step at each node
   matrix[n_items, n_nodes] logits_class1 =
-      rep_vector(1, n_items) * theta_node_class1 + rep_matrix(d_class1, n_nodes);
-  // log probability of no response, then of each category, at each node
-  matrix[n_categories + 1, n_nodes] log_prob_class1 =
-      append_row(rep_row_vector(0, n_nodes), binary_log_prob(logits_class1));
+      step_logits(rep_vector(1, n_items), d_class1, theta_node_class1);
+  // by node: zero for no response, then log probabilities of lowest categories, and log odds of the
+  // others
+  matrix[n_categories + 1, n_nodes] table_class1 =
+      append_row(rep_row_vector(0, n_nodes), binary_table(logits_class1));
   // theta on the grid
   row_vector[n_nodes] theta_node_class2 = mean_theta_class2 + sd_theta_class2 * node;
   // logit of each step at each node
   matrix[n_items, n_nodes] logits_class2 =
-      rep_vector(1, n_items) * theta_node_class2 + rep_matrix(d_class2, n_nodes);
-  // log probability of no response, then of each category, at each node
-  matrix[n_categories + 1, n_nodes] log_prob_class2 =
-      append_row(rep_row_vector(0, n_nodes), binary_log_prob(logits_class2));
-  target += marginal_log_lik(append_col(append_row(log_prob_class1,
+      step_logits(rep_vector(1, n_items), d_class2, theta_node_class2);
+  // by node: zero for no response, then log probabilities of lowest categories, and log odds of the
+  // others
+  matrix[n_categories + 1, n_nodes] table_class2 =
+      append_row(rep_row_vector(0, n_nodes), binary_table(logits_class2));
+  target += marginal_log_lik(append_col(append_row(table_class1,
       normal_log_weights(node, 0, 1) + log(class_share[1])),
-      append_row(log_prob_class2, normal_log_weights(node, 0, 1) + log(class_share[2]))), x,
-      x_total, batch_weight, first_row, first_shared, shared, first_column, added, removed,
-      first_node, last_node);
+      append_row(table_class2, normal_log_weights(node, 0, 1) + log(class_share[2]))), x, x_total,
+      batch_weight, first_row, first_shared, shared, first_column, added, first_node, last_node,
+      is_linear);
 }
 generated quantities {
   vector[with_persons * n_persons] theta;  // a draw of each person's trait
@@ -177,26 +191,28 @@ generated quantities {
     row_vector[n_fine_nodes] theta_node_class1 = mean_theta_class1 + sd_theta_class1 * fine_node;
     // logit of each step at each node
     matrix[n_items, n_fine_nodes] logits_class1 =
-        rep_vector(1, n_items) * theta_node_class1 + rep_matrix(d_class1, n_fine_nodes);
-    // log probability of no response, then of each category, at each node
-    matrix[n_categories + 1, n_fine_nodes] log_prob_class1 =
-        append_row(rep_row_vector(0, n_fine_nodes), binary_log_prob(logits_class1));
+        step_logits(rep_vector(1, n_items), d_class1, theta_node_class1);
+    // by node: zero for no response, then log probabilities of lowest categories, and log odds of
+    // the others
+    matrix[n_categories + 1, n_fine_nodes] table_class1 =
+        append_row(rep_row_vector(0, n_fine_nodes), binary_table(logits_class1));
     // theta on the grid
     row_vector[n_fine_nodes] theta_node_class2 = mean_theta_class2 + sd_theta_class2 * fine_node;
     // logit of each step at each node
     matrix[n_items, n_fine_nodes] logits_class2 =
-        rep_vector(1, n_items) * theta_node_class2 + rep_matrix(d_class2, n_fine_nodes);
-    // log probability of no response, then of each category, at each node
-    matrix[n_categories + 1, n_fine_nodes] log_prob_class2 =
-        append_row(rep_row_vector(0, n_fine_nodes), binary_log_prob(logits_class2));
+        step_logits(rep_vector(1, n_items), d_class2, theta_node_class2);
+    // by node: zero for no response, then log probabilities of lowest categories, and log odds of
+    // the others
+    matrix[n_categories + 1, n_fine_nodes] table_class2 =
+        append_row(rep_row_vector(0, n_fine_nodes), binary_table(logits_class2));
     for (n in 1:n_persons) {
       // log density of this person's responses and each node
       row_vector[n_fine_nodes] log_joint_class1 = rep_row_vector(1, n_units)
-          * log_prob_class1[outcome[n]]
+          * table_class1[outcome[n]]
           + normal_log_weights(theta_node_class1, mean_theta_class1, sd_theta_class1);
       // log density of this person's responses and each node
       row_vector[n_fine_nodes] log_joint_class2 = rep_row_vector(1, n_units)
-          * log_prob_class2[outcome[n]]
+          * table_class2[outcome[n]]
           + normal_log_weights(theta_node_class2, mean_theta_class2, sd_theta_class2);
       // log density of this person's responses and each class
       vector[2] by_class = log(class_share)

@@ -13,8 +13,12 @@
 // Rule collapse-patterns: persons with the same data are computed once.
 // Rule booklet-batches: persons who saw the same items are computed together, without the other
 // items.
+// Rule person-chunks: persons are computed a few hundred at a time, so that the work stays in the
+// cache.
 // Rule node-windows: persons of like ability are computed together, on only the nodes where they
 // have mass.
+// Rule weighted-scores: where log odds are linear in theta, persons who saw the same items differ
+// by one number.
 functions {
   /** A draw from a distribution on equally spaced nodes, each node's mass spread over its cell. */
   real grid_rng(row_vector node, row_vector log_mass) {
@@ -24,29 +28,36 @@ functions {
   /**
    * The log likelihood of all persons, each summed over the nodes of the grid.
    *
-   * log p(responses, node) is a sum of rows of log_prob. Similar persons form a batch: they
-   * share some rows, x says where each of them differs, and only a window of nodes matters.
+   * log p(responses, node) is a sum of rows of the table. Similar persons form a batch: they
+   * share some rows, x says which others each of them adds, and only a window of nodes matters.
    * At any one node, log p(y) = log p(y, node) - log p(node | y). The last term is a softmax
-   * regression on x, which Stan computes in one call with analytic gradients.
+   * regression on x, which Stan computes in one call with analytic gradients. If x's rows of the
+   * table are linear in the node, that regression needs only each person's sum of their slopes.
    */
-  real marginal_log_lik(matrix log_prob, data matrix x, data row_vector x_total,
+  real marginal_log_lik(matrix table, data matrix x, data row_vector x_total,
                         data vector batch_weight, array[] int first_row,
                         array[] int first_shared, array[] int shared,
-                        array[] int first_column, array[] int added, array[] int removed,
-                        array[] int first_node, array[] int last_node) {
+                        array[] int first_column, array[] int added,
+                        array[] int first_node, array[] int last_node, array[] int is_linear) {
     vector[size(batch_weight)] log_lik;
     for (b in 1:size(batch_weight)) {
       int N = first_row[b + 1] - first_row[b];
       int S = first_shared[b + 1] - first_shared[b];
       int C = first_column[b + 1] - first_column[b];
       int Q = last_node[b] - first_node[b] + 1;
-      vector[Q] base = (rep_row_vector(1, S)
-                        * log_prob[segment(shared, first_shared[b], S), first_node[b]:last_node[b]])';
-      matrix[C, Q] change = log_prob[segment(added, first_column[b], C), first_node[b]:last_node[b]]
-                            - log_prob[segment(removed, first_column[b], C),
-                                       first_node[b]:last_node[b]];
-      log_lik[b] = N * base[1] + segment(x_total, first_column[b], C) * col(change, 1)
-                   - categorical_logit_glm_lpmf(1 | block(x, first_row[b], 1, N, C), base, change);
+      vector[Q] base = (ones_row_vector(S)
+                        * table[segment(shared, first_shared[b], S), first_node[b]:last_node[b]])';
+      int last = is_linear[b] ? first_node[b] + 1 : last_node[b];
+      matrix[C, last - first_node[b] + 1] change
+        = table[segment(added, first_column[b], C), first_node[b]:last];
+      log_lik[b] = N * base[1] + segment(x_total, first_column[b], C) * col(change, 1);
+      if (is_linear[b]) {
+        vector[N] score = block(x, first_row[b], 1, N, C) * (col(change, 2) - col(change, 1));
+        log_lik[b] -= categorical_logit_glm_lpmf(1 | to_matrix(score), base,
+                                                 to_matrix(linspaced_row_vector(Q, 0, Q - 1)));
+      } else {
+        log_lik[b] -= categorical_logit_glm_lpmf(1 | block(x, first_row[b], 1, N, C), base, change);
+      }
     }
     return dot_product(batch_weight, log_lik);
   }
@@ -62,18 +73,28 @@ functions {
     return x - 2 * mirror * (mirror' * x);
   }
 
-  /** Log probabilities by node: a row for each item's lowest category, then a row for each step. */
-  matrix softmax_log_prob(matrix logits, array[] int first) {
-    int J = size(first) - 1;
-    matrix[J, cols(logits)] log_lowest;
-    array[rows(logits)] int item;
-    for (j in 1:J) {
-      item[first[j]:first[j + 1] - 1] = rep_array(j, first[j + 1] - first[j]);
-      for (q in 1:cols(logits)) {
-        log_lowest[j, q] = -log1p_exp(log_sum_exp(logits[first[j]:first[j + 1] - 1, q]));
+  /**
+   * By node: the log probability of each item's lowest category, then the log odds of each other
+   * against it.
+   */
+  matrix softmax_table(matrix logits, array[] int first) {
+    matrix[size(first) - 1, cols(logits)] log_lowest;
+    for (j in 1:size(first) - 1) {
+      matrix[first[j + 1] - first[j], cols(logits)] own = logits[first[j]:first[j + 1] - 1];
+      if (max(own) < 600) {
+        log_lowest[j] = -log1p(ones_row_vector(rows(own)) * exp(own));
+      } else {  // exp would overflow
+        for (q in 1:cols(own)) {
+          log_lowest[j, q] = -log1p_exp(log_sum_exp(col(own, q)));
+        }
       }
     }
-    return append_row(log_lowest, logits + log_lowest[item]);
+    return append_row(log_lowest, logits);
+  }
+
+  /** slope * theta + intercept, steps by nodes. One product is the cheapest to differentiate. */
+  matrix step_logits(vector slope, vector intercept, row_vector theta) {
+    return append_col(slope, intercept) * append_row(theta, ones_row_vector(size(theta)));
   }
 
   /** Maps each run of K - 1 free values to K that sum to zero, and preserves lengths. */
@@ -99,10 +120,10 @@ data {
   int<lower=0> n_nodes;  // size of the grid for the standardised trait
   array[n_steps] int<lower=1> step_a;  // each step's category in a
   array[n_steps] int<lower=1> lowest_a;  // its item's first category in a
-  real grid_start;  // its first node
-  real<lower=0> grid_spacing;  // distance between its nodes
   array[n_steps] int<lower=1> step_d;  // each step's category in d
   array[n_steps] int<lower=1> lowest_d;  // its item's first category in d
+  real grid_start;  // its first node
+  real<lower=0> grid_spacing;  // distance between its nodes
   int<lower=0> n_rows;  // persons left to compute once like ones are merged
   int<lower=0> batch_width;  // the most columns that one batch has
   matrix[n_rows, batch_width] x;  // where a person differs from the batch
@@ -111,20 +132,19 @@ data {
   int<lower=0> n_batches;  // batches of similar persons
   vector[n_batches] batch_weight;  // persons that each of a batch's rows stands for
   array[n_batches + 1] int<lower=1> first_row;  // where each batch's rows of x start
-  array[n_batches + 1] int<lower=1> first_shared;  // where each batch's shared outcomes start
-  int<lower=0> n_shared;  // outcomes that batches start from, in all
-  array[n_shared] int<lower=1> shared;  // rows of log_prob that a batch starts from
+  array[n_batches + 1] int<lower=1> first_shared;  // where each batch's shared rows start
+  int<lower=0> n_shared;  // rows that batches share, in all
+  array[n_shared] int<lower=1> shared;  // rows of the table that all of a batch have
   array[n_batches + 1] int<lower=1> first_column;  // where each batch's columns start
-  array[n_columns] int<lower=1> added;  // row of log_prob that each column adds
-  array[n_columns] int<lower=1> removed;  // row of log_prob that it replaces
+  array[n_columns] int<lower=1> added;  // row of the table that each column adds
   array[n_batches] int<lower=1> first_node;  // start of each batch's window
   array[n_batches] int<lower=1> last_node;  // end of each batch's window
+  array[n_batches] int is_linear;  // 1 where all a batch's columns are linear in theta
   // 1 to generate theta and log_lik, which can cost more than sampling
   int<lower=0, upper=1> with_persons;
   int<lower=0> n_persons;  // number of persons
-  int<lower=0> n_units;  // outcomes for each person: items, testlets or traits
-  // each person's rows in the table of outcomes
-  array[with_persons * n_persons, n_units] int outcome;
+  int<lower=0> n_units;  // rows of the table for each person
+  array[with_persons * n_persons, n_units] int outcome;  // each person's rows of the table
 }
 transformed data {
   // bound of each element
@@ -157,13 +177,14 @@ model {
   // Likelihood, with each person's theta summed out.
   // logit of each step at each node
   matrix[n_steps, n_nodes] logits =
-      (a[step_a] - a[lowest_a]) * node + rep_matrix(d[step_d] - d[lowest_d], n_nodes);
-  // log probability of no response, then of each category, at each node
-  matrix[n_categories + 1, n_nodes] log_prob =
-      append_row(rep_row_vector(0, n_nodes), softmax_log_prob(logits, first_step));
-  target += marginal_log_lik(append_row(log_prob, normal_log_weights(node, 0, 1)), x, x_total,
-      batch_weight, first_row, first_shared, shared, first_column, added, removed, first_node,
-      last_node);
+      step_logits(a[step_a] - a[lowest_a], d[step_d] - d[lowest_d], node);
+  // by node: zero for no response, then log probabilities of lowest categories, and log odds of the
+  // others
+  matrix[n_categories + 1, n_nodes] table =
+      append_row(rep_row_vector(0, n_nodes), softmax_table(logits, first_step));
+  target += marginal_log_lik(append_row(table, normal_log_weights(node, 0, 1)), x, x_total,
+      batch_weight, first_row, first_shared, shared, first_column, added, first_node, last_node,
+      is_linear);
 }
 generated quantities {
   vector[with_persons * n_persons] theta;  // a draw of each person's trait
@@ -171,14 +192,15 @@ generated quantities {
   if (with_persons) {
     // logit of each step at each node
     matrix[n_steps, n_fine_nodes] logits =
-        (a[step_a] - a[lowest_a]) * fine_node + rep_matrix(d[step_d] - d[lowest_d], n_fine_nodes);
-    // log probability of no response, then of each category, at each node
-    matrix[n_categories + 1, n_fine_nodes] log_prob =
-        append_row(rep_row_vector(0, n_fine_nodes), softmax_log_prob(logits, first_step));
+        step_logits(a[step_a] - a[lowest_a], d[step_d] - d[lowest_d], fine_node);
+    // by node: zero for no response, then log probabilities of lowest categories, and log odds of
+    // the others
+    matrix[n_categories + 1, n_fine_nodes] table =
+        append_row(rep_row_vector(0, n_fine_nodes), softmax_table(logits, first_step));
     for (n in 1:n_persons) {
       // log density of this person's responses and each node
       row_vector[n_fine_nodes] log_joint =
-          rep_row_vector(1, n_units) * log_prob[outcome[n]] + normal_log_weights(fine_node, 0, 1);
+          rep_row_vector(1, n_units) * table[outcome[n]] + normal_log_weights(fine_node, 0, 1);
       log_lik[n] = log_sum_exp(log_joint);
       theta[n] = grid_rng(fine_node, log_joint);
     }

@@ -14,13 +14,14 @@
 // Rule collapse-patterns: persons with the same data are computed once.
 // Rule booklet-batches: persons who saw the same items are computed together, without the other
 // items.
+// Rule person-chunks: persons are computed a few hundred at a time, so that the work stays in the
+// cache.
 // Rule node-windows: persons of like ability are computed together, on only the nodes where they
 // have mass.
 functions {
-  /** Log probabilities by node: a row for each item's 0, then a row for each item's 1. */
-  matrix binary_log_prob(matrix logits) {
-    matrix[rows(logits), cols(logits)] log_wrong = -log1p_exp(logits);
-    return append_row(log_wrong, logits + log_wrong);
+  /** By node: the log probability of each item's 0, then the log odds of each item's 1. */
+  matrix binary_table(matrix logits) {
+    return append_row(-log1p_exp(logits), logits);
   }
 
   /** A draw from a distribution on equally spaced nodes, each node's mass spread over its cell. */
@@ -31,29 +32,36 @@ functions {
   /**
    * The log likelihood of all persons, each summed over the nodes of the grid.
    *
-   * log p(responses, node) is a sum of rows of log_prob. Similar persons form a batch: they
-   * share some rows, x says where each of them differs, and only a window of nodes matters.
+   * log p(responses, node) is a sum of rows of the table. Similar persons form a batch: they
+   * share some rows, x says which others each of them adds, and only a window of nodes matters.
    * At any one node, log p(y) = log p(y, node) - log p(node | y). The last term is a softmax
-   * regression on x, which Stan computes in one call with analytic gradients.
+   * regression on x, which Stan computes in one call with analytic gradients. If x's rows of the
+   * table are linear in the node, that regression needs only each person's sum of their slopes.
    */
-  real marginal_log_lik(matrix log_prob, data matrix x, data row_vector x_total,
+  real marginal_log_lik(matrix table, data matrix x, data row_vector x_total,
                         data vector batch_weight, array[] int first_row,
                         array[] int first_shared, array[] int shared,
-                        array[] int first_column, array[] int added, array[] int removed,
-                        array[] int first_node, array[] int last_node) {
+                        array[] int first_column, array[] int added,
+                        array[] int first_node, array[] int last_node, array[] int is_linear) {
     vector[size(batch_weight)] log_lik;
     for (b in 1:size(batch_weight)) {
       int N = first_row[b + 1] - first_row[b];
       int S = first_shared[b + 1] - first_shared[b];
       int C = first_column[b + 1] - first_column[b];
       int Q = last_node[b] - first_node[b] + 1;
-      vector[Q] base = (rep_row_vector(1, S)
-                        * log_prob[segment(shared, first_shared[b], S), first_node[b]:last_node[b]])';
-      matrix[C, Q] change = log_prob[segment(added, first_column[b], C), first_node[b]:last_node[b]]
-                            - log_prob[segment(removed, first_column[b], C),
-                                       first_node[b]:last_node[b]];
-      log_lik[b] = N * base[1] + segment(x_total, first_column[b], C) * col(change, 1)
-                   - categorical_logit_glm_lpmf(1 | block(x, first_row[b], 1, N, C), base, change);
+      vector[Q] base = (ones_row_vector(S)
+                        * table[segment(shared, first_shared[b], S), first_node[b]:last_node[b]])';
+      int last = is_linear[b] ? first_node[b] + 1 : last_node[b];
+      matrix[C, last - first_node[b] + 1] change
+        = table[segment(added, first_column[b], C), first_node[b]:last];
+      log_lik[b] = N * base[1] + segment(x_total, first_column[b], C) * col(change, 1);
+      if (is_linear[b]) {
+        vector[N] score = block(x, first_row[b], 1, N, C) * (col(change, 2) - col(change, 1));
+        log_lik[b] -= categorical_logit_glm_lpmf(1 | to_matrix(score), base,
+                                                 to_matrix(linspaced_row_vector(Q, 0, Q - 1)));
+      } else {
+        log_lik[b] -= categorical_logit_glm_lpmf(1 | block(x, first_row[b], 1, N, C), base, change);
+      }
     }
     return dot_product(batch_weight, log_lik);
   }
@@ -76,6 +84,11 @@ functions {
               * log_prob[segment(outcome, first_outcome[t], C)]);
     }
     return prob;
+  }
+
+  /** slope * theta + intercept, steps by nodes. One product is the cheapest to differentiate. */
+  matrix step_logits(vector slope, vector intercept, row_vector theta) {
+    return append_col(slope, intercept) * append_row(theta, ones_row_vector(size(theta)));
   }
 
   /**
@@ -122,11 +135,11 @@ data {
   int<lower=1> grid_margin;  // extra nodes at each end, for testlet effects
   int<lower=0> n_patterns;  // distinct response patterns, over all sets of items
   int<lower=0> pattern_width;  // the most categories that occur in one testlet
-  matrix[n_patterns, pattern_width] pattern;  // 1 where a pattern has a category
+  matrix[n_patterns, pattern_width] pattern;  // 1 where a pattern has a row of item_table
   array[n_testlets + 1] int<lower=1> first_pattern;  // where each testlet's patterns start
   array[n_testlets + 1] int<lower=1> first_set_outcome;  // where each testlet's categories start
   int<lower=0> n_set_outcomes;  // categories that occur, over all testlets
-  array[n_set_outcomes] int<lower=1> set_outcome;  // the category of each column of pattern
+  array[n_set_outcomes] int<lower=1> set_outcome;  // the row of each column of pattern
   int<lower=0> n_rows;  // persons left to compute once like ones are merged
   int<lower=0> batch_width;  // the most columns that one batch has
   matrix[n_rows, batch_width] x;  // where a person differs from the batch
@@ -135,22 +148,21 @@ data {
   int<lower=0> n_batches;  // batches of similar persons
   vector[n_batches] batch_weight;  // persons that each of a batch's rows stands for
   array[n_batches + 1] int<lower=1> first_row;  // where each batch's rows of x start
-  array[n_batches + 1] int<lower=1> first_shared;  // where each batch's shared outcomes start
-  int<lower=0> n_shared;  // outcomes that batches start from, in all
-  array[n_shared] int<lower=1> shared;  // rows of log_prob that a batch starts from
+  array[n_batches + 1] int<lower=1> first_shared;  // where each batch's shared rows start
+  int<lower=0> n_shared;  // rows that batches share, in all
+  array[n_shared] int<lower=1> shared;  // rows of the table that all of a batch have
   array[n_batches + 1] int<lower=1> first_column;  // where each batch's columns start
-  array[n_columns] int<lower=1> added;  // row of log_prob that each column adds
-  array[n_columns] int<lower=1> removed;  // row of log_prob that it replaces
+  array[n_columns] int<lower=1> added;  // row of the table that each column adds
   array[n_batches] int<lower=1> first_node;  // start of each batch's window
   array[n_batches] int<lower=1> last_node;  // end of each batch's window
+  array[n_batches] int is_linear;  // 1 where all a batch's columns are linear in theta
   // responses at each step, less those of the patterns that stand in for them
   vector[n_items] surplus;
   // 1 to generate theta and log_lik, which can cost more than sampling
   int<lower=0, upper=1> with_persons;
   int<lower=0> n_persons;  // number of persons
-  int<lower=0> n_units;  // outcomes for each person: items, testlets or traits
-  // each person's rows in the table of outcomes
-  array[with_persons * n_persons, n_units] int outcome;
+  int<lower=0> n_units;  // rows of the table for each person
+  array[with_persons * n_persons, n_units] int outcome;  // each person's rows of the table
 }
 transformed data {
   // the grid
@@ -190,22 +202,21 @@ model {
   // theta plus a testlet effect: the grid with its margins
   row_vector[n_nodes_wide] lattice = with_margins(theta_node, grid_margin);
   // logit of each step at each node
-  matrix[n_items, n_nodes_wide] logits =
-      rep_vector(1, n_items) * lattice + rep_matrix(d, n_nodes_wide);
-  // log probability of each category
-  matrix[n_categories, n_nodes_wide] item_log_prob = binary_log_prob(logits);
+  matrix[n_items, n_nodes_wide] logits = step_logits(rep_vector(1, n_items), d, lattice);
+  // log probabilities of lowest categories, and log odds of the others
+  matrix[n_categories, n_nodes_wide] item_table = binary_table(logits);
   // probability of each pattern
   matrix[n_patterns, n_nodes_wide] prob =
-      pattern_prob(item_log_prob, pattern, first_pattern, first_set_outcome, set_outcome);
+      pattern_prob(item_table, pattern, first_pattern, first_set_outcome, set_outcome);
   // log probability of each pattern, with its testlet's effect summed out
   matrix[n_patterns, n_nodes] pattern_log_prob =
       testlet_log_prob(prob, sd_testlet / (sd_theta * grid_spacing), grid_margin, first_pattern);
-  // one table: no response, then the categories, then the patterns
-  matrix[n_categories + n_patterns + 1, n_nodes] log_prob = append_row(append_row(rep_row_vector(0,
-      n_nodes), item_log_prob[:, grid_margin + 1:grid_margin + n_nodes]), pattern_log_prob);
-  target += marginal_log_lik(append_row(log_prob, normal_log_weights(node, 0, 1)), x, x_total,
-      batch_weight, first_row, first_shared, shared, first_column, added, removed, first_node,
-      last_node);
+  // zero for no response, then the items' rows, then the patterns'
+  matrix[n_categories + n_patterns + 1, n_nodes] table = append_row(append_row(rep_row_vector(0,
+      n_nodes), item_table[:, grid_margin + 1:grid_margin + n_nodes]), pattern_log_prob);
+  target += marginal_log_lik(append_row(table, normal_log_weights(node, 0, 1)), x, x_total,
+      batch_weight, first_row, first_shared, shared, first_column, added, first_node, last_node,
+      is_linear);
   target += dot_product(surplus, d);  // patterns with one sum score differ only in their intercepts
 }
 generated quantities {
@@ -216,23 +227,22 @@ generated quantities {
     // theta plus a testlet effect: the grid with its margins
     row_vector[n_fine_nodes_wide] lattice = with_margins(theta_node, fine_node_margin);
     // logit of each step at each node
-    matrix[n_items, n_fine_nodes_wide] logits =
-        rep_vector(1, n_items) * lattice + rep_matrix(d, n_fine_nodes_wide);
-    // log probability of each category
-    matrix[n_categories, n_fine_nodes_wide] item_log_prob = binary_log_prob(logits);
+    matrix[n_items, n_fine_nodes_wide] logits = step_logits(rep_vector(1, n_items), d, lattice);
+    // log probabilities of lowest categories, and log odds of the others
+    matrix[n_categories, n_fine_nodes_wide] item_table = binary_table(logits);
     // probability of each pattern
     matrix[n_patterns, n_fine_nodes_wide] prob =
-        pattern_prob(item_log_prob, pattern, first_pattern, first_set_outcome, set_outcome);
+        pattern_prob(item_table, pattern, first_pattern, first_set_outcome, set_outcome);
     // log probability of each pattern, with its testlet's effect summed out
     matrix[n_patterns, n_fine_nodes] pattern_log_prob = testlet_log_prob(prob,
         sd_testlet / (sd_theta * (grid_spacing / 4)), fine_node_margin, first_pattern);
-    // one table: no response, then the categories, then the patterns
-    matrix[n_categories + n_patterns + 1, n_fine_nodes] log_prob =
+    // zero for no response, then the items' rows, then the patterns'
+    matrix[n_categories + n_patterns + 1, n_fine_nodes] table =
         append_row(append_row(rep_row_vector(0, n_fine_nodes),
-        item_log_prob[:, fine_node_margin + 1:fine_node_margin + n_fine_nodes]), pattern_log_prob);
+        item_table[:, fine_node_margin + 1:fine_node_margin + n_fine_nodes]), pattern_log_prob);
     for (n in 1:n_persons) {
       // log density of this person's responses and each node
-      row_vector[n_fine_nodes] log_joint = rep_row_vector(1, n_units) * log_prob[outcome[n]]
+      row_vector[n_fine_nodes] log_joint = rep_row_vector(1, n_units) * table[outcome[n]]
           + normal_log_weights(theta_node, mean_theta, sd_theta);
       log_lik[n] = log_sum_exp(log_joint);
       theta[n] = grid_rng(theta_node, log_joint);

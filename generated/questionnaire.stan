@@ -12,19 +12,24 @@
 // Rule collapse-patterns: persons with the same data are computed once.
 functions {
   /**
-   * Log probabilities by node: a row for each item's lowest category, then a row for each step.
-   * A difference of logistics is written as a product, which cannot cancel to zero.
+   * By node: the log probability of each item's lowest category, then the log odds of each other
+   * against it. A difference of logistics is written as a product, which cannot cancel to zero.
    */
-  matrix cumulative_log_prob(matrix logits, array[] int first) {
+  matrix cumulative_table(matrix logits, array[] int first) {
     int J = size(first) - 1;
-    matrix[rows(logits), cols(logits)] log_below = -log1p_exp(logits);
-    matrix[rows(logits), cols(logits)] log_prob = logits + log_below;
+    matrix[rows(logits), cols(logits)] miss = log1p_exp(logits);  // -log P(below the step)
+    matrix[rows(logits), cols(logits)] log_odds = logits;
     for (j in 1:J) {
-      for (s in first[j]:first[j + 1] - 2) {
-        log_prob[s] += log_below[s + 1] + log1m_exp(logits[s + 1, 1] - logits[s, 1]);
+      for (s in first[j]:first[j + 1] - 1) {
+        if (s > first[j]) {
+          log_odds[s] += miss[first[j]] - miss[s];
+        }
+        if (s < first[j + 1] - 1) {
+          log_odds[s] += log1m_exp(logits[s + 1, 1] - logits[s, 1]) - miss[s + 1];
+        }
       }
     }
-    return append_row(log_below[first[1:J]], log_prob);
+    return append_row(-miss[first[1:J]], log_odds);
   }
 
   /** The log likelihood of each person, from their pattern on each of two traits. */
@@ -90,6 +95,11 @@ functions {
     }
     return thresholds;
   }
+
+  /** slope * theta + intercept, steps by nodes. One product is the cheapest to differentiate. */
+  matrix step_logits(vector slope, vector intercept, row_vector theta) {
+    return append_col(slope, intercept) * append_row(theta, ones_row_vector(size(theta)));
+  }
 }
 data {
   int<lower=0> n_loadings;  // pairs of an item and one of its traits
@@ -107,11 +117,11 @@ data {
   real<lower=0> grid_spacing;  // distance between its nodes
   int<lower=0> n_patterns;  // distinct response patterns, over all sets of items
   int<lower=0> pattern_width;  // the most categories that occur in one trait
-  matrix[n_patterns, pattern_width] pattern;  // 1 where a pattern has a category
+  matrix[n_patterns, pattern_width] pattern;  // 1 where a pattern has a row of item_table
   array[n_traits + 1] int<lower=1> first_pattern;  // where each trait's patterns start
   array[n_traits + 1] int<lower=1> first_set_outcome;  // where each trait's categories start
   int<lower=0> n_set_outcomes;  // categories that occur, over all traits
-  array[n_set_outcomes] int<lower=1> set_outcome;  // the category of each column of pattern
+  array[n_set_outcomes] int<lower=1> set_outcome;  // the row of each column of pattern
   int<lower=0> n_rows;  // persons left to compute once like ones are merged
   vector[n_rows] row_weight;  // persons that each row stands for
   array[n_rows] int<lower=1> row_pattern_1;  // each row's pattern on the first trait
@@ -119,9 +129,8 @@ data {
   // 1 to generate theta and log_lik, which can cost more than sampling
   int<lower=0, upper=1> with_persons;
   int<lower=0> n_persons;  // number of persons
-  int<lower=0> n_units;  // outcomes for each person: items, testlets or traits
-  // each person's rows in the table of outcomes
-  array[with_persons * n_persons, n_units] int outcome;
+  int<lower=0> n_units;  // rows of the table for each person
+  array[with_persons * n_persons, n_units] int outcome;  // each person's rows of the table
 }
 transformed data {
   // the grid
@@ -156,12 +165,12 @@ model {
 
   // Likelihood, with each person's theta summed out.
   // logit of each step at each node
-  matrix[n_steps, n_nodes] logits = a[link_loading] * node + rep_matrix(d, n_nodes);
-  // log probability of each category
-  matrix[n_categories, n_nodes] log_prob = cumulative_log_prob(logits, first_step);
+  matrix[n_steps, n_nodes] logits = step_logits(a[link_loading], d, node);
+  // log probabilities of lowest categories, and log odds of the others
+  matrix[n_categories, n_nodes] item_table = cumulative_table(logits, first_step);
   // probability of each pattern
   matrix[n_patterns, n_nodes] prob =
-      pattern_prob(log_prob, pattern, first_pattern, first_set_outcome, set_outcome);
+      pattern_prob(item_table, pattern, first_pattern, first_set_outcome, set_outcome);
   // weight of each pair of nodes
   matrix[n_nodes, n_nodes] weights = pair_weights(node, cholesky[2, 1]);
   target += dot_product(row_weight,
@@ -176,13 +185,12 @@ generated quantities {
   vector[with_persons * n_persons] log_lik;  // each person's log likelihood, theta integrated out
   if (with_persons) {
     // logit of each step at each node
-    matrix[n_steps, n_fine_nodes] logits =
-        a[link_loading] * fine_node + rep_matrix(d, n_fine_nodes);
-    // log probability of each category
-    matrix[n_categories, n_fine_nodes] log_prob = cumulative_log_prob(logits, first_step);
+    matrix[n_steps, n_fine_nodes] logits = step_logits(a[link_loading], d, fine_node);
+    // log probabilities of lowest categories, and log odds of the others
+    matrix[n_categories, n_fine_nodes] item_table = cumulative_table(logits, first_step);
     // probability of each pattern
     matrix[n_patterns, n_fine_nodes] prob =
-        pattern_prob(log_prob, pattern, first_pattern, first_set_outcome, set_outcome);
+        pattern_prob(item_table, pattern, first_pattern, first_set_outcome, set_outcome);
     // weight of each pair of nodes
     matrix[n_fine_nodes, n_fine_nodes] weights = pair_weights(fine_node, cholesky[2, 1]);
     // each person's log likelihood

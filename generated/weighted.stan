@@ -11,13 +11,14 @@
 // Rule collapse-patterns: persons with the same data are computed once.
 // Rule booklet-batches: persons who saw the same items are computed together, without the other
 // items.
+// Rule person-chunks: persons are computed a few hundred at a time, so that the work stays in the
+// cache.
 // Rule node-windows: persons of like ability are computed together, on only the nodes where they
 // have mass.
 functions {
-  /** Log probabilities by node: a row for each item's 0, then a row for each item's 1. */
-  matrix binary_log_prob(matrix logits) {
-    matrix[rows(logits), cols(logits)] log_wrong = -log1p_exp(logits);
-    return append_row(log_wrong, logits + log_wrong);
+  /** By node: the log probability of each item's 0, then the log odds of each item's 1. */
+  matrix binary_table(matrix logits) {
+    return append_row(-log1p_exp(logits), logits);
   }
 
   /** A draw from a distribution on equally spaced nodes, each node's mass spread over its cell. */
@@ -34,30 +35,32 @@ functions {
   /**
    * The log likelihood of each row of persons, summed over the nodes of the grid.
    *
-   * log p(responses, node) is a sum of rows of log_prob. Similar persons form a batch: they
-   * share some rows, x says where each of them differs, and only a window of nodes matters.
+   * log p(responses, node) is a sum of rows of the table. Similar persons form a batch: they
+   * share some rows, x says which others each of them adds, and only a window of nodes matters.
    */
-  vector row_log_lik(matrix log_prob, data matrix x, array[] int first_row,
+  vector row_log_lik(matrix table, data matrix x, array[] int first_row,
                      array[] int first_shared, array[] int shared,
-                     array[] int first_column, array[] int added, array[] int removed,
+                     array[] int first_column, array[] int added,
                      array[] int first_node, array[] int last_node) {
     vector[rows(x)] log_lik;
     for (b in 1:size(first_node)) {
       int N = first_row[b + 1] - first_row[b];
       int S = first_shared[b + 1] - first_shared[b];
       int C = first_column[b + 1] - first_column[b];
-      int Q = last_node[b] - first_node[b] + 1;
-      matrix[rows(log_prob), Q] window = log_prob[:, first_node[b]:last_node[b]];
-      row_vector[Q] base = rep_row_vector(1, S) * window[segment(shared, first_shared[b], S)];
-      matrix[C, Q] change = window[segment(added, first_column[b], C)]
-                            - window[segment(removed, first_column[b], C)];
-      matrix[N, Q] joint = append_col(block(x, first_row[b], 1, N, C), rep_vector(1, N))
-                           * append_row(change, base);
+      matrix[N, last_node[b] - first_node[b] + 1] joint
+        = append_col(block(x, first_row[b], 1, N, C), rep_matrix(1, N, S))
+          * table[append_array(segment(added, first_column[b], C),
+                               segment(shared, first_shared[b], S)), first_node[b]:last_node[b]];
       for (n in 1:N) {
         log_lik[first_row[b] + n - 1] = log_sum_exp(joint[n]);
       }
     }
     return log_lik;
+  }
+
+  /** slope * theta + intercept, steps by nodes. One product is the cheapest to differentiate. */
+  matrix step_logits(vector slope, vector intercept, row_vector theta) {
+    return append_col(slope, intercept) * append_row(theta, ones_row_vector(size(theta)));
   }
 }
 data {
@@ -71,21 +74,19 @@ data {
   matrix[n_rows, batch_width] x;  // where a person differs from the batch
   int<lower=0> n_batches;  // batches of similar persons
   array[n_batches + 1] int<lower=1> first_row;  // where each batch's rows of x start
-  array[n_batches + 1] int<lower=1> first_shared;  // where each batch's shared outcomes start
-  int<lower=0> n_shared;  // outcomes that batches start from, in all
-  array[n_shared] int<lower=1> shared;  // rows of log_prob that a batch starts from
+  array[n_batches + 1] int<lower=1> first_shared;  // where each batch's shared rows start
+  int<lower=0> n_shared;  // rows that batches share, in all
+  array[n_shared] int<lower=1> shared;  // rows of the table that all of a batch have
   array[n_batches + 1] int<lower=1> first_column;  // where each batch's columns start
   int<lower=0> n_columns;  // columns of x, over all batches
-  array[n_columns] int<lower=1> added;  // row of log_prob that each column adds
-  array[n_columns] int<lower=1> removed;  // row of log_prob that it replaces
+  array[n_columns] int<lower=1> added;  // row of the table that each column adds
   array[n_batches] int<lower=1> first_node;  // start of each batch's window
   array[n_batches] int<lower=1> last_node;  // end of each batch's window
   // 1 to generate theta and log_lik, which can cost more than sampling
   int<lower=0, upper=1> with_persons;
   int<lower=0> n_persons;  // number of persons
-  int<lower=0> n_units;  // outcomes for each person: items, testlets or traits
-  // each person's rows in the table of outcomes
-  array[with_persons * n_persons, n_units] int outcome;
+  int<lower=0> n_units;  // rows of the table for each person
+  array[with_persons * n_persons, n_units] int outcome;  // each person's rows of the table
 }
 transformed data {
   // the grid
@@ -113,14 +114,13 @@ model {
   d ~ normal(0, 5);
 
   // Likelihood, with each person's theta summed out.
-  // logit of each step at each node
-  matrix[n_items, n_nodes] logits = a * node + rep_matrix(d, n_nodes);
-  // log probability of no response, then of each category, at each node
-  matrix[n_categories + 1, n_nodes] log_prob =
-      append_row(rep_row_vector(0, n_nodes), binary_log_prob(logits));
-  target += dot_product(row_weight, row_log_lik(append_row(log_prob,
-      normal_log_weights(node, 0, 1)), x, first_row, first_shared, shared, first_column, added,
-      removed, first_node, last_node));
+  matrix[n_items, n_nodes] logits = step_logits(a, d, node);  // logit of each step at each node
+  // by node: zero for no response, then log probabilities of lowest categories, and log odds of the
+  // others
+  matrix[n_categories + 1, n_nodes] table =
+      append_row(rep_row_vector(0, n_nodes), binary_table(logits));
+  target += dot_product(row_weight, row_log_lik(append_row(table, normal_log_weights(node, 0, 1)),
+      x, first_row, first_shared, shared, first_column, added, first_node, last_node));
 }
 generated quantities {
   vector[n_items] b = -d ./ a;  // difficulty
@@ -128,14 +128,15 @@ generated quantities {
   vector[with_persons * n_persons] log_lik;  // each person's log likelihood, theta integrated out
   if (with_persons) {
     // logit of each step at each node
-    matrix[n_items, n_fine_nodes] logits = a * fine_node + rep_matrix(d, n_fine_nodes);
-    // log probability of no response, then of each category, at each node
-    matrix[n_categories + 1, n_fine_nodes] log_prob =
-        append_row(rep_row_vector(0, n_fine_nodes), binary_log_prob(logits));
+    matrix[n_items, n_fine_nodes] logits = step_logits(a, d, fine_node);
+    // by node: zero for no response, then log probabilities of lowest categories, and log odds of
+    // the others
+    matrix[n_categories + 1, n_fine_nodes] table =
+        append_row(rep_row_vector(0, n_fine_nodes), binary_table(logits));
     for (n in 1:n_persons) {
       // log density of this person's responses and each node
       row_vector[n_fine_nodes] log_joint =
-          rep_row_vector(1, n_units) * log_prob[outcome[n]] + normal_log_weights(fine_node, 0, 1);
+          rep_row_vector(1, n_units) * table[outcome[n]] + normal_log_weights(fine_node, 0, 1);
       log_lik[n] = log_sum_exp(log_joint);
       theta[n] = grid_rng(fine_node, log_joint);
     }

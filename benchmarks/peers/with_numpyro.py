@@ -31,8 +31,10 @@ def observe_guessing(logit, c):
 
 
 def observe_softmax(slope, intercept, theta):
-    logit = slope.T[..., None] * theta + intercept.T[..., None]
-    numpyro.factor("y", jnp.sum(chosen * logit) - jnp.sum(jnp.log(jnp.exp(logit).sum(axis=0))))
+    slope, intercept = slope - slope[:, :1], intercept - intercept[:, :1]
+    logits = [slope[:, k, None] * theta + intercept[:, k, None] for k in range(1, K)]
+    own = sum(each * logit for each, logit in zip(chosen[1:], logits, strict=True))
+    numpyro.factor("y", jnp.sum(own - jnp.log1p(sum(map(jnp.exp, logits)))))
 
 
 def slopes():

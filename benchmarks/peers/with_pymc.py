@@ -10,7 +10,7 @@ import pytensor.tensor as pt
 
 data = dict(np.load(sys.argv[1]))
 y, J, K, item_set = data["y"].astype(int), int(data["J"]), int(data["K"]), data["item_set"]
-N, n_sets = len(y), item_set.max() + 1
+N, n_sets = len(y), int(item_set.max()) + 1
 chosen = (np.arange(K)[:, None, None] == y).astype(float)  # categories, persons, items
 
 
@@ -89,7 +89,7 @@ def model_multilevel_3pl():
 def model_2pl_dims():
     # Any sds will do: they are independent of the correlations, and divided out.
     sds = pm.LogNormal.dist(0, 1, shape=n_sets)
-    cholesky, correlation, sd = pm.LKJCholeskyCov("packed", n=int(n_sets), eta=2, sd_dist=sds)
+    cholesky, correlation, sd = pm.LKJCholeskyCov("packed", n=n_sets, eta=2, sd_dist=sds)
     pm.Deterministic("correlation", correlation[np.triu_indices(n_sets, 1)])
     theta = pm.Normal("z", shape=(N, n_sets)) @ (cholesky.T / sd)
     loadings = np.eye(n_sets)[item_set].T * slopes()

@@ -33,7 +33,9 @@ def _strata(group: Ints) -> Ints:
     return strata
 
 
-def _members(counts: Ints, booklet: Ints, group: Ints, place: Floats) -> Iterator[tuple[int, Ints]]:
+def _members(
+    counts: Ints, booklet: Ints, group: Ints, place: Floats, in_chunks: bool
+) -> Iterator[tuple[int, Ints]]:
     """Stan's fused call takes no weights, so a row joins one batch for each bit of its count."""
     for bit in range(int(counts.max()).bit_length()):
         rows = np.flatnonzero(counts >> bit & 1)
@@ -45,14 +47,14 @@ def _members(counts: Ints, booklet: Ints, group: Ints, place: Floats) -> Iterato
             members = members[np.lexsort((place[members], stratum))]
             for part in np.split(members, np.bincount(stratum).cumsum()[:-1]):
                 # Small batches have narrow windows, but each has a fixed cost.
-                size = np.clip(5 * np.sqrt(len(part)), 64, 1024)
+                size = np.clip(5 * np.sqrt(len(part)), 64, 1024) if in_chunks else np.inf
                 for batch in np.array_split(part, max(round(len(part) / size), 1)):
                     yield 2**bit, batch
 
 
 class Batches:
     """`outcomes` has each row's rows of the table, where 0 is none, and `amounts` has the
-    multiples of the table's `amount_rows` that each adds."""
+    multiples of the table's `amount_rows` that each adds. Rows are sorted by `place` in theta."""
 
     def __init__(
         self,
@@ -64,8 +66,11 @@ class Batches:
         place: Floats,
         booklet: Ints,
         linear_rows: Ints,
+        in_chunks: bool,
     ) -> None:
-        weights, self._members = zip(*_members(counts, booklet, group, place), strict=True)
+        weights, self._members = zip(
+            *_members(counts, booklet, group, place, in_chunks), strict=True
+        )
         self.order = np.concatenate(self._members)
         """The row of the data that each row of x is."""
         xs, shared, added = [], [], []

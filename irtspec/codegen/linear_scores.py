@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from irtspec.codegen.joint import latent_columns
+from irtspec.codegen.whitening import FLATTENING
 from irtspec.model.curves import Curves
 from irtspec.model.drawing import draw_latents
 from irtspec.model.parameters import Parameters
@@ -68,21 +69,20 @@ def linear_scores(model: Model, responses: Responses, start: Parameters) -> dict
                 centre[j] += rate[j, number - 1] * curves.intercept[j, number - 1]
         first += len(axes.steps)
 
+    loadings = np.einsum("js,jsl->jl", rate, curves.slope)
+    centre += loadings @ points.mean(axis=0)
+    entries += [(-each, 0, j, n_columns) for j, each in enumerate(centre)]
+    loadings[:, len(design.traits) :] *= start.sd_nuisance
     given = values[np.arange(n_items), responses.y] * responses.answered
     given -= responses.answered * given.sum(axis=0) / np.maximum(responses.answered.sum(axis=0), 1)
     weight, term, item_of_term, column_of_term = map(np.array, zip(*entries, strict=True))
     return {
         "n_scores": n_items,
-        "score": given / noise / root_share + centre + _at_mean(curves, rate, points),
+        "score": given / noise / root_share,
+        "start_flattening": np.sqrt(1 + FLATTENING * (loadings**2).sum(axis=1)),
         "n_terms": len(entries),
         "term_weight": weight,
         "term": term + 1,
         "term_item": item_of_term + 1,
         "term_column": column_of_term + 1,
     }
-
-
-def _at_mean(curves: Curves, rate: Floats, points: Floats) -> Floats:
-    """What the linear model's slopes add to each score for the average person."""
-    added: Floats = np.einsum("js,jsl,l->j", rate, curves.slope, points.mean(axis=0))
-    return added

@@ -53,6 +53,11 @@ BOOKLET_BATCHES = Rule(
     "persons who saw the same items are computed together, without the other items",
     _has_batches,
 )
+PERSON_CHUNKS = Rule(
+    "person-chunks",
+    "persons are computed a few hundred at a time, so that the work stays in the cache",
+    _has_batches,
+)
 NODE_WINDOWS = Rule(
     "node-windows",
     "persons of like ability are computed together, on only the nodes where they have mass",
@@ -75,6 +80,7 @@ RULES = (
     SUFFICIENT_SCORES,
     COLLAPSE_PATTERNS,
     BOOKLET_BATCHES,
+    PERSON_CHUNKS,
     NODE_WINDOWS,
     WEIGHTED_SCORES,
     WHITENED_LATENTS,

@@ -18,6 +18,7 @@ from irtspec.codegen.plan import (
     BOOKLET_BATCHES,
     COLLAPSE_PATTERNS,
     NODE_WINDOWS,
+    PERSON_CHUNKS,
     SUFFICIENT_SCORES,
     WEIGHTED_SCORES,
     WHITENED_LATENTS,
@@ -145,6 +146,7 @@ class StanData:
             place,
             self._booklets(),
             linear_rows if WEIGHTED_SCORES in self.plan.rules else linear_rows[:0],
+            PERSON_CHUNKS in self.plan.rules,
         )
         self._fixed["row_weight"] = self._counts[batches.order]
         self._fixed["row_person"] = self._persons_of_rows[batches.order] + 1

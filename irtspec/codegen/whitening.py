@@ -14,6 +14,8 @@ from irtspec.model.expr import ONE, ZERO, Expr, Span, Variable, call, count, pos
 from irtspec.model.population import N_PERSONS
 
 RAW = "latent_raw"
+FLATTENING = 1.5
+"""Times a logistic item's information, this is about a third of its squared slope."""
 
 
 class Whitened:
@@ -64,7 +66,17 @@ class Whitened:
         cholesky = population.cholesky or call("identity_matrix", 1)
         prior = call("latent_precision", cholesky, sd, n_latents)
         prior = local("precision", "of a person's latents, a priori", prior, n_latents, n_latents)
-        root = call("cholesky_decompose", prior + call("crossprod", loadings))
+        at_start = Variable(
+            "start_flattening", "makes flattening 1 at the start", "data", (n_scores,)
+        )
+        flattening = local(
+            "flattening",
+            "a steeper item is informative over less of the scale",
+            at_start / call("sqrt", FLATTENING * call("rows_dot_self", loadings) + 1),
+            n_scores,
+        )
+        information = call("transpose", loadings) @ call("diag_pre_multiply", flattening, loadings)
+        root = call("cholesky_decompose", prior + information)
         root = local("root", "of their posterior precision", root, n_latents, n_latents)
         pull = call("rep_matrix", 0, N_PERSONS, 0)
         if persons.mean is not ZERO:
@@ -74,14 +86,14 @@ class Whitened:
         score = Variable(
             "score", "item scores, in units of their noise", "data", (N_PERSONS, n_scores)
         )
-        centre = linear[Span(), n_columns + 1]
+        centre = flattening * linear[Span(), n_columns + 1]
         self.latents = local(
             "effects",
             "each person's traits, then their standardised effects",
             call("from_linear_model", raw, score, centre, loadings, root, pull),
             *raw.shape,
         )
-        self.declarations = [linear, loadings, prior, root, self.latents]
+        self.declarations = [linear, loadings, prior, flattening, root, self.latents]
         log_volume = call("sum", call("log", call("diagonal", root)))
         self.jacobian = Target(
             -N_PERSONS * log_volume, "Jacobian: the latents are sampled whitened"

@@ -32,6 +32,7 @@ from irtspec.data.weights import bind_weights
 from irtspec.errors import DataError
 from irtspec.model.design import Design, Factor
 from irtspec.model.families import families_of
+from irtspec.model.person_terms import level_term
 from irtspec.model.refusals import refuse_for_scores
 from irtspec.model.responses import Ints, Responses
 from irtspec.spec import ir
@@ -50,7 +51,8 @@ def bind(
     spec: ir.Spec, data: TableSource | None = None, itemdata: TableSource | None = None
 ) -> Bound:
     """Read, check and code the data. The arguments override the spec's `data` and `itemdata`."""
-    is_ctt = _is_ctt(spec)
+    refuse_for_scores(spec)
+    is_ctt = spec.families[0].name == "ctt"
     table = _read(spec, spec.one(ir.Data), data, "the data")
     if table is None:
         raise DataError('There are no data: pass them, or add a line such as `data "exam.csv"`.')
@@ -107,18 +109,10 @@ def bind(
 def _splits(
     spec: ir.Spec, design: Design, level: Ints, contexts: Ints
 ) -> dict[str, tuple[Factor, Ints]]:
-    terms = (spec.levels, spec.one(ir.Dif), spec.one(ir.Occasion))
+    terms = (level_term(spec), spec.one(ir.Dif), spec.one(ir.Occasion))
     factors = (design.multigroup, design.dif, design.occasions)
     splits = zip(terms, factors, (level, *contexts.T[:2]), strict=True)
     return {str(term): (factor, codes) for term, factor, codes in splits if factor}
-
-
-def _is_ctt(spec: ir.Spec) -> bool:
-    scores = [family for family in spec.families if family.name == "ctt"]
-    if scores and len(scores) < len(spec.families):
-        raise spec.mistake(scores[0], "`ctt` has no trait scale to share with another family.")
-    refuse_for_scores(spec)
-    return bool(scores)
 
 
 def _read(
@@ -168,7 +162,7 @@ def _with_persons(
     if weighting := spec.one(ir.Weights):
         with findings.gathering():
             weights = bind_weights(weighting, layout, findings)
-    if term := spec.levels:
+    if term := level_term(spec):
         with findings.gathering():
             multigroup, level = bind_multigroup(term, layout, groups, members)
             design = replace(design, multigroup=multigroup)

@@ -15,6 +15,7 @@ from irtspec.data.layout import Layout, Persons, require_filled
 from irtspec.data.table import first_text, not_a_number
 from irtspec.errors import DataError
 from irtspec.model.design import Covariate, Design, Factor
+from irtspec.model.person_terms import regression_effects
 from irtspec.model.responses import Floats, Ints
 from irtspec.spec import ir
 from irtspec.spec.printer import quote_name
@@ -45,7 +46,7 @@ def without_incomplete(spec: ir.Spec | None, layout: Layout, findings: Findings)
 def bind_covariates(
     spec: ir.Spec, layout: Persons, design: Design, findings: Findings
 ) -> tuple[Design, Floats]:
-    effects = spec.effects
+    effects = regression_effects(spec)
     forced = {
         layout.table[each.column].name for effect in effects for each in effect if each.factor
     }

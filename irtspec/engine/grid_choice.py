@@ -5,7 +5,7 @@ constant difference is harmless, so the error is the sd of the difference over d
 posterior mean moves by more than about that many posterior sds.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -22,6 +22,7 @@ _AIM = 0.008
 _CHECKED = (48, 16)
 """Ordinary draws, and extreme ones."""
 _COARSER = (2.0, 1.6, 1.3, 1.0)
+_SPARING = (4.0, 2.8, 2.0, 1.4)
 _FEW_ROWS = 200
 
 
@@ -40,8 +41,12 @@ def as_parameters(data: StanData, draws: Output) -> list[Parameters]:
     return [parameters(data.model, row) for row in draws.of(data.model.reported)]
 
 
+def _is_usable(data: StanData, grid: Grid) -> bool:
+    return grid.size <= MOST_NODES[len(data.model.design.traits)]
+
+
 def written(stan: Stan, data: StanData, grid: Grid) -> GridData:
-    if not grid.size <= MOST_NODES[len(data.model.design.traits)]:
+    if not _is_usable(data, grid):
         raise GridError
     return GridData(grid, stan.write(data.values(grid)))
 
@@ -86,3 +91,19 @@ def coarsest(stan: Stan, data: StanData, exact: Grid, draws: Output) -> GridData
         if error <= _AIM:
             return candidate
     return written(stan, data, exact.widened().scaled(0.75))
+
+
+def refined(
+    stan: Stan, data: StanData, failed: Grid, draws: Output, weights: Floats, again: bool
+) -> GridData:
+    """After a grid has failed at these draws. If that has happened `again`, no node is spared."""
+    safe = data.grid_for(as_parameters(data, draws))
+    safe = replace(safe, spacing=0.75 * min(safe.spacing, failed.spacing)).widened()
+    if again:
+        return written(stan, data, safe.widened())
+    grids = [safe.scaled(x) for x in _SPARING if safe.spacing * x <= 0.75 * failed.spacing]
+    candidates = [written(stan, data, grid) for grid in grids if _is_usable(data, grid)]
+    found = errors(stan, data, candidates, draws, weights) if candidates else []
+    # Draws made on a coarse grid may understate the tails, so the aim is lower.
+    exact = (each for each, error in zip(candidates, found, strict=True) if error <= _AIM / 4)
+    return next(exact, None) or written(stan, data, safe)

@@ -205,11 +205,7 @@ class _Sampler:
                 record = {"nodes": len(grid.nodes), "spacing": grid.spacing, "error": error}
                 return draws, mixed, verdict, record
             self.stan.progress.say(f"The grid's error is {error:.2g}, so it will be refined.")
-            better = self.data.grid_for(grid_choice.as_parameters(self.data, telling))
-            better = replace(better, spacing=0.75 * min(better.spacing, grid.spacing)).widened()
-            refined = grid_choice.written(
-                self.stan, self.data, better.widened() if attempt else better
-            )
+            refined = grid_choice.refined(self.stan, self.data, grid, telling, weights, attempt > 0)
             self.start = replace(self.start, data=refined.file, grid=refined.grid)
         raise grid_choice.GridError
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from irtspec.errors import SpecError
 from irtspec.model.design import Design, Item
 from irtspec.model.families import Family, families_of
+from irtspec.model.person_terms import level_term, regression_effects
 from irtspec.model.refusals import (
     has_sound_difficulties,
     refuse_meaningless,
@@ -160,12 +161,12 @@ def _in_words(
 ) -> tuple[str, ...]:
     if families[0].kernel == "normal":
         return ("Location and scale: those of the scores, so theta's mean and sd are free.",)
-    where = " in the reference level" if spec.levels else ""
+    where = " in the reference level" if level_term(spec) else ""
     where += " on the first occasion" * bool(spec.one(ir.Occasion))
     where += " in each class" * bool(spec.one(ir.Mixture))
     free_sd = [unit or each.scale for unit, each in zip(unit_slopes, pins, strict=True)]
     setter = "slopes fixed at 1" if free_sd == list(unit_slopes) else "fixed item parameters"
-    structured = spec.one(ir.Group) or spec.effects
+    structured = spec.one(ir.Group) or regression_effects(spec)
     sd = "residual sd" if structured else "sd"
     each = "each trait" if len(free_sd) > 1 else "theta"
     words = [f"Location: {each} has mean 0{where}."]
@@ -176,7 +177,7 @@ def _in_words(
         words = [f"Location: fixed thresholds set the origin, and the mean of {each} is free."]
     elif any(pin.location for pin in pins):
         words = [f"Location: a trait has mean 0{where}, unless fixed thresholds set its origin."]
-    if spec.effects:
+    if regression_effects(spec):
         words.append("Location: covariates are centred, so the origin is the average person.")
     if spec.one(ir.Group):
         words.append("Location: group effects have mean 0.")

@@ -279,7 +279,7 @@ class Priors:
             if partial or len(claims) > 1:
                 name = f"{stem}_prior_{number}"
                 size = count(f"n_{name}", f"size of {name}", len(own))
-                index = positions(name, "the elements that share one prior", size, own)
+                index = positions(name, "the sampled elements that share one prior", size, own)
             shares.append(self._share(claimant, natural, own, index))
         return shares
 

@@ -5,6 +5,7 @@ from itertools import cycle
 
 from irtspec.model.design import SINGLE_TRAIT, Covariate, Design, Factor, Item, Version
 from irtspec.model.families import FAMILIES
+from irtspec.model.person_terms import level_term, regression_effects
 from irtspec.model.resolve import needs_marginal
 from irtspec.model.versions import with_versions
 from irtspec.spec import ir
@@ -72,7 +73,7 @@ def typical_design(spec: ir.Spec, plan: str = "auto") -> Design:
             items.append(replace(item, name=name, traits=trait, testlet=testlet, specific=specific))
     if (dims := spec.one(ir.Dims)) and len(traits) > 1 and _overlap(dims.sets):
         items[-1] = replace(items[-1], name="An item", traits=(0, 1))
-    multigroup, lltm = spec.levels, spec.one(ir.Lltm)
+    multigroup, lltm = level_term(spec), spec.one(ir.Lltm)
     features = _covariates(lltm.effects if lltm else ())
     items = [replace(item, features=(0.0,) * len(features)) for item in items]
     design = Design(
@@ -83,7 +84,7 @@ def typical_design(spec: ir.Spec, plan: str = "auto") -> Design:
         specifics,
         _factor(multigroup.column, 2) if multigroup else None,
         tuple(_factor(column, 25) for term in spec.every(ir.Group) for column in term.columns),
-        _covariates(spec.effects),
+        _covariates(regression_effects(spec)),
         assumed=True,
         features=features,
     )

@@ -311,10 +311,6 @@ Part = TypeVar("Part", bound=Node)
 _CANONICAL_ORDER = (*get_args(Term), *get_args(Statement))
 
 
-def _is_main_effect(effect: tuple[Predictor, ...], column: str) -> bool:
-    return [each.column.casefold() for each in effect] == [column.casefold()]
-
-
 class Spec(Node):
     """Equal to any spec that says the same, whatever its layout, its file or its subclass."""
 
@@ -381,22 +377,6 @@ class Spec(Node):
         return next(iter(self.every(kind)), None)
 
     @property
-    def levels(self) -> Multigroup | Dif | None:
-        """The term whose levels each have a mean and an sd."""
-        dif = self.one(Dif)
-        return self.one(Multigroup) or (dif if dif and not self._regresses(dif.column) else None)
-
-    @property
-    def effects(self) -> tuple[tuple[Predictor, ...], ...]:
-        """Of the latent regression, which also gives `dif` its means if `multigroup` is taken."""
-        stated = tuple(effect for term in self.every(Regress) for effect in term.effects)
-        dif, levels = self.one(Dif), self.levels
-        if dif is None or (levels and levels.column.casefold() == dif.column.casefold()):
-            return stated
-        others = (each for each in stated if not _is_main_effect(each, dif.column))
-        return ((Predictor(column=dif.column, factor=True),), *others)
-
-    @property
     def person_columns(self) -> list[tuple[Node, str]]:
         """The columns of the data that terms name, each with its term."""
         named: list[tuple[Node, str]] = []
@@ -409,10 +389,6 @@ class Spec(Node):
                 case Regress():
                     named += [(term, each.column) for effect in term.effects for each in effect]
         return named
-
-    def _regresses(self, column: str) -> bool:
-        terms = self.every(Regress)
-        return any(_is_main_effect(effect, column) for term in terms for effect in term.effects)
 
     @property
     def folder(self) -> Path:

@@ -7,11 +7,12 @@ from scipy import stats
 
 import irtspec as irt
 from irtspec.codegen import batches
-from irtspec.codegen.plan import RULES, SUFFICIENT_SCORES, plan
+from irtspec.codegen.plan import RULES, SUFFICIENT_SCORES, WHITENED_LATENTS, plan
 from irtspec.codegen.printer import program
 from irtspec.codegen.stan_data import StanData
 from irtspec.data import bind
 from irtspec.engine.build import build
+from irtspec.model.evaluate import evaluate
 from irtspec.model.latent_posterior import latent_posteriors
 from irtspec.model.parameters import parameters, reported_values
 from irtspec.model.resolve import resolve
@@ -92,6 +93,11 @@ def partly_on_b(book):
     ]
 
 
+def guessing_on_b(book):
+    priors = {"a": stats.lognorm(1), "b": stats.norm(0, 2), "c": stats.beta(5, 23)}
+    return [(book.all_of(x), each.logpdf(book.all_of(x)).sum()) for x, each in priors.items()]
+
+
 PARTLY_ON_B = (
     "grm(q1..q5)\ncategories 0..2 for q1, q3\nsigned *\nprior b ~ student_t(4, 0, 2) for q1, q2"
 )
@@ -105,6 +111,9 @@ CASES = [
     pytest.param(cases.SCORES, "joint", default_priors, id="ctt, joint", marks=slow),
     pytest.param(cases.ONE_TRAIT, "joint", default_priors, id="one trait, joint", marks=slow),
     pytest.param(PARTLY_ON_B, "marginal", partly_on_b, id="signed, partly on b", marks=slow),
+    pytest.param(
+        "3pl\nprior b ~ normal(0, 2)", "marginal", guessing_on_b, id="3pl on b", marks=slow
+    ),
     pytest.param(cases.CENTRED_ITEMS, "marginal", centred_priors, id="centred items", marks=slow),
     pytest.param(cases.TWO_TRAITS, "marginal", default_priors, id="two, marginal", marks=slow),
     pytest.param(cases.TWO_TRAITS, "joint", default_priors, id="two, joint", marks=slow),
@@ -113,11 +122,11 @@ CASES = [
 
 
 class Case:
-    def __init__(self, text, method):
+    def __init__(self, text, method, without=()):
         simulation, responses = cases.small_data(text)
         self.bound = bind(simulation.spec, responses, simulation.itemdata)
         self.model = resolve(simulation.spec, self.bound.design)
-        self.data = StanData(plan(self.model, method), self.bound.responses, True)
+        self.data = StanData(plan(self.model, method, without), self.bound.responses, True)
         self.values = self.data.values()
         source = program(self.data.program)
         self.stan = CmdStanModel(exe_file=build(source, print).path)
@@ -152,6 +161,34 @@ class Case:
         named = dict(zip(self.model.labels, values, strict=True))
         return Textbook(self.model.spec, self.bound.design, self.bound.responses, named)
 
+    def latents(self, draw):
+        """Traits, standardised specific and testlet effects, and the log Jacobian of whitening."""
+        model, design, data = self.model, self.model.design, self.values
+        if "latent_raw" not in draw:
+            return draw["trait"].reshape(design.n_persons, -1), np.zeros(0), np.zeros(0), 0
+        known = data | self.point(draw)
+        at, n_traits = parameters(model, reported_values(model, known)), len(design.traits)
+        terms = [evaluate(x, known) for b in model.blocks for x in (b.slopes.by_link, b.intercept)]
+        pairs = sorted({(i.traits[0], i.testlet) for i in design.items if i.testlet is not None})
+        linear = np.zeros((len(design.items), len(design.latents) + len(pairs) + 1))
+        added = data["term_weight"] * np.hstack([1, *terms])[data["term"] - 1]
+        np.add.at(linear, (data["term_item"] - 1, data["term_column"] - 1), added)
+        unit = np.diag([*[1] * n_traits, *at.sd_nuisance])
+        in_testlets = [unit[trait] + unit[len(design.latents) + t] for trait, t in pairs]
+        loadings = linear[:, :-1] @ np.vstack([unit[: len(design.latents)], *in_testlets])
+        prior = np.eye(len(unit))
+        prior[:n_traits, :n_traits] = np.linalg.inv(at.correlation * np.outer(at.sd[0], at.sd[0]))
+        pull = at.person_mean(self.bound.responses) @ prior[:n_traits]
+        flattening = data["start_flattening"] / np.sqrt(1 + 1.5 * (loadings**2).sum(axis=1))
+        precision = prior + loadings.T * flattening @ loadings
+        spread = np.linalg.inv(np.linalg.cholesky(precision))
+        residual = data["score"] - flattening * linear[:, -1]
+        latents = (residual @ loadings + pull) @ np.linalg.inv(precision)
+        latents += draw["latent_raw"] @ spread
+        parts = np.split(latents, [n_traits, len(design.latents)], axis=1)
+        assert parts[0].ravel() == pytest.approx(draw["trait"].ravel())
+        return *parts, len(latents) * np.linalg.slogdet(spread)[1]
+
     def log_jacobian(self, point, priors):
         """Of the map from what Stan samples to what the priors are stated on, by differences."""
 
@@ -161,7 +198,7 @@ class Case:
 
         columns = []
         for name, value in point.items():
-            if name in ("trait", "testlet_raw", "specific_raw"):
+            if name in ("trait", "latent_raw"):
                 continue
             for index in np.ndindex(np.shape(value)):
                 if name == "cholesky" and index[0] <= index[1]:
@@ -197,10 +234,9 @@ def test_stan_computes_the_textbook_density(text, method, priors):
         if method == "marginal":
             expected += log_lik.sum()
         else:
-            traits = draw["trait"].reshape(len(responses), -1)
-            nuisances = [draw.get(name, np.zeros(0)) for name in ("specific_raw", "testlet_raw")]
+            traits, *nuisances, log_jacobian = case.latents(draw)
             by_response = book.response_log_lik(traits, *nuisances)
-            expected += by_response.sum() + book.trait_log_density(traits)
+            expected += log_jacobian + by_response.sum() + book.trait_log_density(traits)
             expected += sum(stats.norm.logpdf(each).sum() for each in nuisances)
             assert np.array_equal(draw["theta"], draw["trait"])
             if not (model.is_ctt or model.fits_a_grid):
@@ -241,7 +277,9 @@ def test_generated_theta_follows_each_persons_posterior(text):
     assert z.std() == pytest.approx(1, abs=0.03)
 
 
-@pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)
+@pytest.mark.parametrize(
+    "rule", [x for x in RULES if x.method == "marginal"], ids=lambda rule: rule.name
+)
 def test_a_rule_leaves_the_density_as_it_is(rule):
     simulation = irt.simulate("rasch" if rule is SUFFICIENT_SCORES else "2pl", 1500, seed=1)
     responses = simulation.responses.astype({f"q{j}": float for j in range(1, 21)})
@@ -259,7 +297,8 @@ def test_a_rule_leaves_the_density_as_it_is(rule):
         ]
         densities.append([stan.log_prob(x, values, sig_figs=16)["lp__"].item() for x in points])
         rows, columns = np.diff(values["first_row"]), np.diff(values["first_column"])
-        sizes.append((rows * columns * (values["last_node"] - values["first_node"] + 1)).sum())
+        nodes = np.where(values["is_linear"], 1, values["last_node"] - values["first_node"] + 1)
+        sizes.append((len(rows), (rows * columns * nodes).sum(), values["last_node"].sum()))
     assert sizes[0] != sizes[1]
     assert np.ptp(np.subtract(*densities)) < 5e-3
 
@@ -274,3 +313,39 @@ def test_many_groups_are_batched_apart_without_changing_the_density(monkeypatch)
         widths.append(case.values["batch_width"])
     assert widths[0] < widths[1]
     assert densities[0] == pytest.approx(densities[1], abs=1e-8)
+
+
+@slow
+def test_whitening_leaves_the_density_as_it_is():
+    whitened, plain = (Case(cases.TWO_TRAITS, "joint", x) for x in ((), (WHITENED_LATENTS,)))
+    gaps = [
+        whitened.log_density(draw) - whitened.latents(draw)[-1] - plain.log_density(draw)
+        for draw in whitened.draws()
+    ]
+    assert np.abs(gaps).max() < 1e-6
+
+
+@slow
+def test_weighted_scores_carry_categories_groups_and_covariates():
+    text = "gpcm(q1..q4) + nrm(q5..q8) + group(school) + multigroup(country) + regress(age)"
+    simulation = irt.simulate(text, 600, seed=1)
+    responses = simulation.responses
+    bound = bind(simulation.spec, responses)
+    data = StanData(plan(resolve(simulation.spec, bound.design), "marginal"), bound.responses)
+    values, point = data.values(), data.starts(np.random.default_rng(1))
+    stan = CmdStanModel(exe_file=build(program(data.program), print).path)
+    assert values["is_linear"].any()
+    scored, plain = (
+        stan.log_prob(point, values | {"is_linear": values["is_linear"] * on}, sig_figs=16)
+        for on in (1, 0)
+    )
+    assert scored.to_numpy() == pytest.approx(plain.to_numpy())
+
+
+def test_slopes_past_the_range_of_exp_give_a_finite_gradient():
+    case = Case(cases.EVERY_FAMILY, "marginal")
+    point = case.data.starts()
+    steep = {name: 200 * x for name, x in point.items() if name.startswith("a_")}
+    assert len(steep) == 7
+    table = case.stan.log_prob(point | steep, case.values, jacobian=False)
+    assert np.isfinite(table.to_numpy()).all()

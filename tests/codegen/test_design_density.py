@@ -185,7 +185,7 @@ def test_stan_computes_the_textbook_density(text, method, priors):
         book = Textbook(model.spec, design, responses, as_given(named, design))
         if method == "joint":
             expected += book.response_log_lik(draw["trait"], None, None).sum()
-            expected += book.trait_log_density(draw["trait"])
+            expected += book.trait_log_density(draw["trait"]) + case.latents(draw)[-1]
         else:
             if model.classes:
                 by_class = [class_log_lik(case, named, name) for name in model.classes.names]
