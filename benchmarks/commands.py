@@ -20,8 +20,10 @@ STRUCTURED = "3pl + group(program) + testlet(t_index)"
 SIMULATIONS = {
     "2pl": ("2pl", 2000, 30),
     "grm": ("grm", 2000, 36),
-    "large-rasch": ("rasch", 1_000_000, 40),
-    "large-2pl": ("2pl", 100_000, 40),
+} | {
+    f"{family}-{persons}": (family, persons, 40)
+    for family in ("rasch", "2pl")
+    for persons in (1000, 10_000, 100_000, 1_000_000)
 }
 COMMANDS = {
     f"`compile`, `{STRUCTURED}`": ["compile", STRUCTURED],

@@ -11,8 +11,8 @@ from irtspec.codegen.plan import plan
 CASES = [
     ("2pl", 300, 10, {}),
     ("2pl", 100, 100, {}),
+    ("2pl", 150, 400, {}),
     ("2pl", 50, 400, {}),
-    ("rasch", 50, 1000, {}),
     ("grm", 100, 60, {}),
     ("2pl + dims(scale)", 300, 40, {}),
     ("2pl + testlet(passage)", 300, 24, {"sets": 6}),

@@ -1,14 +1,14 @@
-"""Effective draws per CPU second: irtspec beside hand-written Stan, on the same data and priors.
+"""Effective draws per CPU second: the terms that the peers lack, each beside hand-written Stan.
 
-    python benchmarks/speed.py                 every case
-    python benchmarks/speed.py 2pl 3pl grm     some of them
+    python benchmarks/terms.py             every case
+    python benchmarks/terms.py fix dif     some of them
 
 Baselines get the same compiler, `--O1` and allocator settings, and Stan's own adaptation.
 """
 
 import re
 import sys
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -26,6 +26,8 @@ HERE = Path(__file__).parent
 SPECS = HERE.parent / "specs"
 SEED = 1
 BASELINE_CHAINS = 2
+ITERATIONS = 300
+"""Of a baseline's warm-up, and again of its sampling."""
 
 
 @dataclass
@@ -33,61 +35,25 @@ class Case:
     spec: irt.Spec
     persons: int
     items: int
-    baselines: list[str]
-    simulation: dict = field(default_factory=dict)
-    iterations: int = 300
-    """Of a baseline's warm-up, and again of its sampling."""
-
-
-def example(name):
-    """The model and priors of a file in specs/, without its data and item listing."""
-    lines = str(irt.read(SPECS / f"{name}.irt")).splitlines()
-    return irt.parse("\n".join(x for x in lines if not x.startswith(("data ", "itemdata "))))
+    baseline: str
 
 
 CASES = {
-    "2pl": Case(irt.parse("2pl"), 2000, 30, ["vector_2pl"], iterations=500),
-    "3pl": Case(example("paper_3pl"), 1637, 20, ["loop_3pl", "vector_3pl"], iterations=500),
-    "grm": Case(example("paper_grm"), 1000, 20, ["loop_grm"], iterations=500),
-    "rasch-testlet": Case(
-        example("paper_testlet"), 2000, 36, ["paper_testlet"], {"values": {"sd_testlet": 1}}
-    ),
-    "multilevel-3pl": Case(
-        example("paper_multilevel"),
-        1500,
-        42,
-        ["loop_3pl"],
-        {"groups": 25, "values": {"sd_group": 1.17}},
-        iterations=200,
-    ),
-    "3pl-group-testlet": Case(
-        irt.parse("3pl + group(program) + testlet(t_index)"),
-        2000,
-        36,
-        ["vector_3pl_group_testlet"],
-        {"groups": 25},
-        iterations=1000,
-    ),
-    "2-dims": Case(irt.parse("2pl + dims(scale)"), 2000, 30, ["vector_2pl_dims"]),
-    "5-dims": Case(irt.parse("2pl + dims(scale)"), 1000, 40, ["vector_2pl_dims"], {"sets": 5}),
-    "500-schools": Case(
-        irt.parse("2pl + group(school)"), 10_000, 12, ["vector_2pl_group"], {"groups": 500}
-    ),
-    "fix": Case(irt.parse("3pl\nfix c = 0.2"), 1000, 20, ["vector_3pl_held_c"]),
-    "equal": Case(irt.parse("3pl\nequal c"), 1000, 20, ["vector_3pl_held_c"]),
+    "fix": Case(irt.parse("3pl\nfix c = 0.2"), 1000, 20, "vector_3pl_held_c"),
+    "equal": Case(irt.parse("3pl\nequal c"), 1000, 20, "vector_3pl_held_c"),
     "anchor": Case(
         irt.model("2pl").anchor(SPECS / "data" / "first_form_bank.csv"),
         1000,
         20,
-        ["vector_2pl_anchored"],
+        "vector_2pl_anchored",
     ),
-    "dif": Case(irt.parse("2pl + dif(gender)"), 1000, 20, ["vector_2pl_dif"]),
-    "facet": Case(irt.parse("pcm + facet(rater)"), 500, 5, ["long_pcm_facet"]),
-    "lltm": Case(irt.parse("rasch + lltm(rule + format)"), 1000, 20, ["vector_lltm"]),
-    "occasion": Case(irt.parse("2pl + occasion(wave)"), 1000, 12, ["vector_2pl_growth"]),
-    "weights": Case(irt.parse("2pl + weights(w)"), 1000, 20, ["quadrature_2pl_weights"]),
-    "mixture": Case(irt.parse("rasch + mixture(2)"), 1000, 20, ["loop_mixture_rasch"]),
-    "classes": Case(irt.parse("rasch + classes(3)"), 1000, 10, ["loop_classes"]),
+    "dif": Case(irt.parse("2pl + dif(gender)"), 1000, 20, "vector_2pl_dif"),
+    "facet": Case(irt.parse("pcm + facet(rater)"), 500, 5, "long_pcm_facet"),
+    "lltm": Case(irt.parse("rasch + lltm(rule + format)"), 1000, 20, "vector_lltm"),
+    "occasion": Case(irt.parse("2pl + occasion(wave)"), 1000, 12, "vector_2pl_growth"),
+    "weights": Case(irt.parse("2pl + weights(w)"), 1000, 20, "quadrature_2pl_weights"),
+    "mixture": Case(irt.parse("rasch + mixture(2)"), 1000, 20, "loop_mixture_rasch"),
+    "classes": Case(irt.parse("rasch + classes(3)"), 1000, 10, "loop_classes"),
 }
 
 
@@ -102,12 +68,6 @@ def baseline_data(fit):
         "K": len(design.items[0].categories),
         "y": responses.y,
         "y_by_item": responses.y.T,
-        "n_groups": sum(len(factor.levels) for factor in design.groups),
-        "group": responses.groups.sum(axis=1) + 1,
-        "n_testlets": len(design.testlets),
-        "testlet": [(item.testlet or 0) + 1 for item in design.items],
-        "n_traits": len(design.traits),
-        "trait": [item.traits[0] + 1 for item in design.items],
         "c_known": design.items[0].fixed.get("c", [0])[0],
         "n_anchors": len(anchors),
         "a_known": [each["a"][0] for each in anchors],
@@ -134,20 +94,13 @@ def start_in_posterior(fit, source):
     chunks = latent_posteriors(model, fit.stored.responses, at)
     latents = np.vstack([posterior.draw(at, rng) for _, posterior in chunks])
     theta = latents[:, :1]
-    if "theta[n] + group_effect" in source:
-        theta = theta - at.person_mean(fit.stored.responses)
     start = {name.removeprefix("hyper_"): x for name, x in by_variable(model, values).items()}
     start["theta"] = theta if "matrix[N, 1] theta" in source else theta[:, 0]
-    if "[multilevel] sd_group" in source and "sd_group" in start:
-        start["sd_group"] = [start["sd_group"]]
-    if "sd_testlet" in start:
-        scale = start["sd_testlet"] if "effect[t] ~ std_normal" in source else 1
-        start["effect"] = (latents[:, 1:] / scale).T
     declared = re.findall(r"\w+", source.partition("\nparameters {")[2].partition("}")[0])
     return {name: value for name, value in start.items() if name in declared}
 
 
-def run_baseline(name, fit, iterations):
+def run_baseline(name, fit):
     """Least ESS, CPU seconds, and the largest gap from irtspec's means in Monte Carlo errors."""
     progress = Progress()
     source = (HERE / "baselines" / f"{name}.stan").read_text()
@@ -155,8 +108,8 @@ def run_baseline(name, fit, iterations):
     with TemporaryDirectory() as folder:
         stan = Stan(executable, Path(folder), np.random.default_rng(SEED), progress)
         chains = [Chain(start_in_posterior(fit, source), 0.1, None)] * BASELINE_CHAINS
-        adaptation = Adaptation(iterations, 0.8, of_metric=True)
-        runs = stan.sample(stan.write(baseline_data(fit)), chains, iterations, name, adaptation)
+        adaptation = Adaptation(ITERATIONS, 0.8, of_metric=True)
+        runs = stan.sample(stan.write(baseline_data(fit)), chains, ITERATIONS, name, adaptation)
     ours, theirs, first = [], [], 0
     for variable in fit.model.reported:
         size = len(variable.labels)
@@ -173,30 +126,20 @@ def run_baseline(name, fit, iterations):
 
 
 def main(names):
-    print(
-        "| Case | Program | Least ESS | CPU s | Wall s | ESS per CPU s | Speed-up | Largest gap |"
-    )
-    print("|---|---|--:|--:|--:|--:|--:|--:|")
+    print("| Case | irtspec | Baseline | Its rate | Its least ESS | Speed-up | Largest gap |")
+    print("|---|--:|---|--:|--:|--:|--:|")
     for name in names or CASES:
         case = CASES[name]
-        data = case.spec.simulate(case.persons, case.items, seed=SEED, **case.simulation)
-        fit = data.spec.fit(data.responses, data.itemdata, seed=SEED)
-        ess, seconds = fit.record.diagnostics.min_ess, fit.record.seconds.sampling_cpu
-        wall = fit.record.seconds.total - fit.record.seconds.compile
-        state = "" if fit.converged else ", not converged"
+        data = case.spec.simulate(case.persons, case.items, seed=SEED)
+        fit = data.spec.fit(data.responses, data.itemdata, seed=SEED, progress=False)
+        assert fit.converged
+        rate = fit.record.diagnostics.min_ess / fit.record.seconds.sampling_cpu
+        ess, seconds, gap = run_baseline(case.baseline, fit)
         print(
-            f"| {name}, {case.persons} x {case.items} | irtspec ({fit.record.plan}{state}) "
-            f"| {ess:.0f} | {seconds:.1f} | {wall:.0f} | {ess / seconds:.1f} | | |",
+            f"| `{name}`, {case.persons:,} x {case.items} | {rate:,.0f} | `{case.baseline}` "
+            f"| {ess / seconds:.3g} | {ess:.0f} | {rate * seconds / ess:,.0f}x | {gap:.1f} |",
             flush=True,
         )
-        for baseline in case.baselines:
-            their_ess, their_seconds, gap = run_baseline(baseline, fit, case.iterations)
-            rate = their_ess / their_seconds
-            print(
-                f"| | `{baseline}` | {their_ess:.0f} | {their_seconds:.0f} | | {rate:.3g} "
-                f"| {ess / seconds / rate:.1f}x | {gap:.1f} |",
-                flush=True,
-            )
 
 
 if __name__ == "__main__":

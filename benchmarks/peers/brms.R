@@ -30,8 +30,11 @@ nominal <- function() {
 model <- switch(
   arguments[1],
   "2pl" = list(
-    bf(y ~ a * theta + d, a + d ~ 0 + item, theta ~ 0 + (1 | person), nl = TRUE, family = bernoulli()),
-    unit_trait + slopes + intercepts
+    # Varying effects with set sds: a column for each item would not fit in memory.
+    bf(y ~ exp(loga) * theta + d, loga + d ~ 0 + (1 | item), theta ~ 0 + (1 | person),
+       nl = TRUE, family = bernoulli()),
+    unit_trait + prior(constant(1), class = sd, nlpar = loga) +
+      prior(constant(5), class = sd, nlpar = d)
   ),
   "3pl" = list(
     bf(y ~ c + (1 - c) * inv_logit(a * theta + d), a + d + c ~ 0 + item, theta ~ 0 + (1 | person),

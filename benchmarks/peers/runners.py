@@ -68,7 +68,9 @@ def _from_brms(output, data):
     """brms's parameters under irtspec's names."""
     model, J, K = data["model"], data["J"], data["K"]
     draws = {name: output[f"b_{name}"] for name in "adc"}
-    if model in ("grm", "gpcm"):
+    if model == "2pl":
+        draws = {"a": np.exp(output["r_1_loga_1"]), "d": output["r_2_d_1"]}
+    elif model in ("grm", "gpcm"):
         steps = -np.stack([output[f"Intercept_{j + 1}"] for j in range(J)], axis=1)
         draws["d"] = steps.cumsum(axis=2) if model == "gpcm" else steps
     elif model == "nrm":

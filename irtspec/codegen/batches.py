@@ -1,6 +1,7 @@
-"""The data of `marginal_log_lik`: similar persons in batches, with what they share set apart."""
+"""The data of `marginal_log_lik` and `sparse_log_lik`: similar persons in batches."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -33,62 +34,83 @@ def _strata(group: Ints) -> Ints:
     return strata
 
 
-def _members(
-    counts: Ints, booklet: Ints, group: Ints, place: Floats, in_chunks: bool
-) -> Iterator[tuple[int, Ints]]:
+@dataclass(frozen=True)
+class Rows:
+    """Persons, once like ones are merged."""
+
+    outcomes: Ints
+    """Each one's rows of the table, where 0 is none."""
+    amounts: Floats
+    """The multiples of the table's `amount_rows` that each adds."""
+    amount_rows: Ints
+    counts: Ints
+    group: Ints
+    booklet: Ints
+    place: Floats
+    """Roughly, in theta."""
+
+    @property
+    def is_rare(self) -> NDArray[np.bool_]:
+        """Whether too few share each one's booklet to make a batch."""
+        return np.bincount(self.booklet)[self.booklet] < _SMALLEST_BOOKLET
+
+    def chunks(self, members: Ints, in_chunks: bool) -> list[Ints]:
+        # Small batches have narrow windows, but each has a fixed cost.
+        size = np.clip(5 * np.sqrt(len(members)), 64, 1024) if in_chunks else np.inf
+        in_order = members[np.argsort(self.place[members], kind="stable")]
+        return np.array_split(in_order, max(round(len(members) / size), 1))
+
+
+def _members(rows: Rows, chosen: Ints, in_chunks: bool) -> Iterator[tuple[int, Ints]]:
     """Stan's fused call takes no weights, so a row joins one batch for each bit of its count."""
+    counts = rows.counts[chosen]
     for bit in range(int(counts.max()).bit_length()):
-        rows = np.flatnonzero(counts >> bit & 1)
-        own = booklet[rows]
-        own = np.where(np.bincount(own)[own] < _SMALLEST_BOOKLET, -1, own)
-        for each in np.unique(own):
-            members = rows[own == each]
-            stratum = _strata(group[members])
-            members = members[np.lexsort((place[members], stratum))]
-            for part in np.split(members, np.bincount(stratum).cumsum()[:-1]):
-                # Small batches have narrow windows, but each has a fixed cost.
-                size = np.clip(5 * np.sqrt(len(part)), 64, 1024) if in_chunks else np.inf
-                for batch in np.array_split(part, max(round(len(part) / size), 1)):
+        having = chosen[counts >> bit & 1 > 0]
+        booklet = rows.booklet[having]
+        booklet = np.where(np.bincount(booklet)[booklet] < _SMALLEST_BOOKLET, -1, booklet)
+        for each in np.unique(booklet):
+            members = having[booklet == each]
+            stratum = _strata(rows.group[members])
+            for own in np.unique(stratum):
+                for batch in rows.chunks(members[stratum == own], in_chunks):
                     yield 2**bit, batch
 
 
-class Batches:
-    """`outcomes` has each row's rows of the table, where 0 is none, and `amounts` has the
-    multiples of the table's `amount_rows` that each adds. Rows are sorted by `place` in theta."""
+def _windows(members: Sequence[Ints], grid: Grid | None, n_tables: int) -> tuple[Ints, Ints]:
+    """Each batch's first and last node, from 1. `n_tables` stand side by side."""
+    if grid is None or grid.windows is None or not members:
+        width = n_tables * (len(grid.nodes) if grid else 1)
+        return np.ones(len(members), int), np.full(len(members), width)
+    nodes = grid.nodes
+    ends = [(grid.windows[each, 0].min(), grid.windows[each, 1].max()) for each in members]
+    low, high = np.rint((np.array(ends).T - nodes[0]) / grid.spacing).astype(int)
+    first = np.clip(low, 0, len(nodes) - 2)
+    return first + 1, np.clip(high, first + 1, len(nodes) - 1) + 1
 
-    def __init__(
-        self,
-        outcomes: Ints,
-        amounts: Floats,
-        amount_rows: Ints,
-        counts: Ints,
-        group: Ints,
-        place: Floats,
-        booklet: Ints,
-        linear_rows: Ints,
-        in_chunks: bool,
-    ) -> None:
-        weights, self._members = zip(
-            *_members(counts, booklet, group, place, in_chunks), strict=True
-        )
+
+class Batches:
+    """The `chosen` rows, with what each batch shares set apart, and a matrix for the rest."""
+
+    def __init__(self, rows: Rows, chosen: Ints, linear_rows: Ints, in_chunks: bool) -> None:
+        weights, self._members = zip(*_members(rows, chosen, in_chunks), strict=True)
         self.order = np.concatenate(self._members)
         """The row of the data that each row of x is."""
         xs, shared, added = [], [], []
         for members in self._members:
-            own = outcomes[members]
+            own = rows.outcomes[members]
             n_having = np.bincount(own.ravel())
             n_having[0] = 0
             varying = np.flatnonzero((n_having > 0) & (n_having < len(members)))
             has = np.zeros((len(members), len(n_having)), np.int8)
             np.put_along_axis(has, own, 1, axis=1)
             x: NDArray[Any] = has[:, varying]
-            used = amounts[members].any(axis=0)
+            used = rows.amounts[members].any(axis=0)
             if used.any():
-                x = np.hstack([x, amounts[members][:, used]])
+                x = np.hstack([x, rows.amounts[members][:, used]])
             blank = [0] * (x.shape[1] == 0)  # Stan's call needs a column
             xs.append(np.pad(x, ((0, 0), (0, len(blank)))))
             shared.append(np.flatnonzero(n_having == len(members)))
-            added.append(np.array([*varying, *amount_rows[used], *blank]))
+            added.append(np.array([*varying, *rows.amount_rows[used], *blank]))
         x = padded(xs)
         self._data = {
             "n_rows": len(x),
@@ -108,13 +130,40 @@ class Batches:
         }
 
     def data(self, grid: Grid | None, n_tables: int) -> dict[str, Any]:
-        """`n_tables` stand side by side, each with the grid's nodes or else with one."""
-        width = n_tables * (len(grid.nodes) if grid else 1)
-        first, last = np.zeros(len(self._members), int), np.full(len(self._members), width - 1)
-        if grid and grid.windows is not None:
-            nodes = grid.nodes
-            ends = [(grid.windows[m, 0].min(), grid.windows[m, 1].max()) for m in self._members]
-            low, high = np.rint((np.array(ends).T - nodes[0]) / grid.spacing).astype(int)
-            first = np.clip(low, 0, len(nodes) - 2)
-            last = np.clip(high, first + 1, len(nodes) - 1)
-        return self._data | {"first_node": first + 1, "last_node": last + 1}
+        first, last = _windows(self._members, grid, n_tables)
+        return self._data | {"first_node": first, "last_node": last}
+
+
+class SparseBatches:
+    """The `chosen` rows, each as a list. `item_row` has the row that each of the table's goes
+    with; Stan adds the two first, so that a response is one entry."""
+
+    def __init__(self, rows: Rows, chosen: Ints, item_row: Ints, in_chunks: bool) -> None:
+        self._members = rows.chunks(chosen, in_chunks) if len(chosen) else []
+        order = np.concatenate([chosen[:0], *self._members])
+        outcomes, amounts = rows.outcomes[order], rows.amounts[order]
+        cells, used = np.nonzero(outcomes), np.nonzero(amounts)
+        person = np.append(cells[0], used[0])
+        entry = np.append(outcomes[cells], rows.amount_rows[used[1]])
+        amount = np.append(np.ones(len(cells[0])), amounts[used])
+        place = person * len(item_row) + entry
+        kept = np.flatnonzero(~np.isin(place, place - entry + item_row[entry]))
+        kept = kept[np.argsort(place[kept])]
+        self._data = {
+            "n_table_rows": len(item_row),
+            "item_row": item_row + 1,
+            "n_listed": len(order),
+            "listed_weight": rows.counts[order],
+            "n_entries": len(kept),
+            "entry": entry[kept] + 1,
+            "amount": amount[kept],
+            "first_entry": first_positions(
+                np.bincount(person[kept], minlength=len(order)).tolist()
+            ),
+            "n_listed_batches": len(self._members),
+            "first_listed": first_positions(list(map(len, self._members))),
+        }
+
+    def data(self, grid: Grid | None) -> dict[str, Any]:
+        first, last = _windows(self._members, grid, 1)
+        return self._data | {"first_listed_node": first, "last_listed_node": last}

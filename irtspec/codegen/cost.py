@@ -3,19 +3,26 @@
 from collections import defaultdict
 from math import prod, sqrt
 
-from irtspec.model.design import Item
+from irtspec.model.design import Design, Item
 from irtspec.model.resolve import Model
 
-_MULTIPLY_ADD = 0.5
-_FUSED_EXP = 15
-_AUTODIFF_ELEMENT = 60
-_FUSED_RESPONSE = 45
+_MULTIPLY_ADD = 0.12
+_LISTED_RESPONSE = 2.2
+_FUSED_EXP = 4
+_AUTODIFF_ELEMENT = 22
+_FUSED_RESPONSE = 19
 _WINDOW = 14
 _JOINT_GRADIENTS_PER_DRAW = 120
 
 
 def _n_responses(model: Model) -> int:
     return sum(sum(item.counts) for item in model.design.items)
+
+
+def is_sparse(design: Design) -> bool:
+    """Whether listing a person's responses costs less than a column for every category."""
+    counts = [count for item in design.items for count in item.counts]
+    return sum(counts) < 0.05 * design.n_persons * len(counts)
 
 
 def _n_patterns(items: list[Item], n_persons: int) -> int:
@@ -39,7 +46,8 @@ def marginal_cost(model: Model) -> float:
         gradient += design.n_persons * n_nodes * _FUSED_EXP
     else:
         columns = n_outcomes - len(design.items) + sum(min(n, 100) for n in n_patterns)
-        gradient += design.n_persons * _WINDOW * (columns * _MULTIPLY_ADD + _FUSED_EXP)
+        per_node = length * _LISTED_RESPONSE if is_sparse(design) else columns * _MULTIPLY_ADD
+        gradient += design.n_persons * _WINDOW * (per_node + _FUSED_EXP)
     # Beyond a few hundred parameters the metric is diagonal, and trajectories lengthen.
     return gradient * (10 if n_outcomes < 700 else 40)
 

@@ -13,7 +13,7 @@ from irtspec.codegen.persons import (
     for_each_person,
     theta_output,
 )
-from irtspec.codegen.plan import SUFFICIENT_SCORES, Plan
+from irtspec.codegen.plan import SPARSE_ROWS, SUFFICIENT_SCORES, Plan
 from irtspec.codegen.tables import FITTING, SCORING, PatternSets, Table, stacked
 from irtspec.codegen.tree import Assign, Comment, Declare, For, If, Statement, Target, local
 from irtspec.model.expr import ONE, ZERO, Expr, Span, Variable, boundaries, call, count, positions
@@ -57,6 +57,29 @@ def _batch_data() -> tuple[Variable, ...]:
     )
 
 
+def _listed(table: Expr) -> Target:
+    """The likelihood of the persons whom `sparse-rows` takes out of the batches."""
+    n_listed = count(
+        "n_listed", "persons whose rows of the table are listed, once like ones are merged"
+    )
+    n_batches = count("n_listed_batches", "batches of them")
+    n_entries = count("n_entries", "length of their lists, in all")
+    n_rows = count("n_table_rows", "rows of the table, with node weights and tilts")
+    log_lik = call(
+        "sparse_log_lik",
+        table,
+        positions("item_row", "for a step's row, that of its item; for any other, 1", n_rows),
+        Variable("amount", "how much of its row each entry adds", "data", (n_entries,)),
+        positions("entry", "rows of the table, person by person", n_entries),
+        boundaries("first_entry", "where each person's entries start", n_listed),
+        boundaries("first_listed", "where each batch's persons start", n_batches),
+        positions("first_listed_node", "start of each batch's window", n_batches),
+        positions("last_listed_node", "end of each batch's window", n_batches),
+    )
+    weight = Variable("listed_weight", "persons that each stands for", "data", (n_listed,))
+    return Target(call("dot_product", weight, log_lik))
+
+
 def is_by_rows(model: Model) -> bool:
     """Stan's fused call takes no weights, and no term that differs by both person and class."""
     has_effects = bool(model.design.groups or model.design.covariates)
@@ -96,9 +119,10 @@ class GridIntegral:
 
     def likelihood(self, plan: Plan) -> list[Statement]:
         table = Table(self.model, FITTING, self.sets)
-        declarations, terms = (self._two_traits if self.population.n_traits else self._one_trait)(
-            table
-        )
+        if self.population.n_traits:
+            declarations, terms = self._two_traits(table)
+        else:
+            declarations, terms = self._one_trait(table, SPARSE_ROWS in plan.rules)
         unknown = " and ".join(
             ["class"] * bool(self.model.classes) + ["theta"] * self.model.has_trait
         )
@@ -119,7 +143,7 @@ class GridIntegral:
                 statements.append(Target(call("dot_product", surplus, block.intercept), reason))
         return statements
 
-    def _one_trait(self, table: Table) -> tuple[list[Statement], list[Statement]]:
+    def _one_trait(self, table: Table, sparse: bool) -> tuple[list[Statement], list[Statement]]:
         """Declarations for one class, and the terms of the density."""
         population, classes = self.population, self.model.classes
         declarations: list[Statement] = []
@@ -159,7 +183,7 @@ class GridIntegral:
             Target(-call("dot_self", standardised) / 2, reason) for _ in tilts
         ]
         log_lik = call("marginal_log_lik", whole, x, x_total, batch_weight, *layout, is_linear)
-        return declarations, [*terms, Target(log_lik)]
+        return declarations, [*terms, Target(log_lik), *([_listed(whole)] if sparse else [])]
 
     def _over_rows(self, log_lik: Expr) -> Target:
         if classes := self.model.classes:

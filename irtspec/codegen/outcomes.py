@@ -89,8 +89,10 @@ class Outcomes:
             before += len(first)
         self.rows: Ints = np.hstack(columns, dtype=np.int32)
         self.n_table_rows = before
-        self.step_rows: Ints = np.unique(lookup[:, 1:] + 1)
-        """With the row of zeros."""
+        self.item_row = np.zeros(1 + n_categories, int)
+        """For a step's row, that of its item's lowest category; for any other, 0."""
+        self.item_row[lookup[:, 1:] + 1] = lookup[:, :1] + 1
+        self.item_row[0] = 0
         self.data: dict[str, Any] = {"n_units": self.rows.shape[1]}
         if patterns:
             pattern = padded(patterns)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Literal
 
-from irtspec.codegen.cost import joint_cost, marginal_cost
+from irtspec.codegen.cost import is_sparse, joint_cost, marginal_cost
 from irtspec.errors import OptionError
 from irtspec.model.resolve import GRID_HOLDS, Model, needs_marginal
 
@@ -38,6 +38,11 @@ def _has_weighted_scores(model: Model) -> bool:
     )
 
 
+def _is_sparse(model: Model) -> bool:
+    is_plain = not (needs_marginal(model.spec) or model.design.testlets)
+    return _has_batches(model) and is_plain and is_sparse(model.design)
+
+
 SUFFICIENT_SCORES = Rule(
     "sufficient-scores",
     "with equal slopes, one response pattern stands for all that have its sum score",
@@ -68,6 +73,11 @@ WEIGHTED_SCORES = Rule(
     "where log odds are linear in theta, persons who saw the same items differ by one number",
     _has_weighted_scores,
 )
+SPARSE_ROWS = Rule(
+    "sparse-rows",
+    "persons who each saw their own few of many items are computed from lists of their responses",
+    _is_sparse,
+)
 WHITENED_LATENTS = Rule(
     "whitened-latents",
     "persons are sampled about where a linear model of their scores puts them",
@@ -83,6 +93,7 @@ RULES = (
     PERSON_CHUNKS,
     NODE_WINDOWS,
     WEIGHTED_SCORES,
+    SPARSE_ROWS,
     WHITENED_LATENTS,
 )
 

@@ -7,20 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from irtspec.codegen.batches import Batches, first_positions
+from irtspec.codegen.batches import first_positions
 from irtspec.codegen.centring import group_settings, pool_settings, rough_scores
 from irtspec.codegen.grid import MOST_NODES, Grid, covering_grid, with_windows
+from irtspec.codegen.layout import Layout
 from irtspec.codegen.linear_scores import linear_scores
 from irtspec.codegen.lower import lower
-from irtspec.codegen.marginal import is_by_rows
 from irtspec.codegen.outcomes import Outcomes, standing_in, step_counts
 from irtspec.codegen.plan import (
-    BOOKLET_BATCHES,
     COLLAPSE_PATTERNS,
     NODE_WINDOWS,
-    PERSON_CHUNKS,
     SUFFICIENT_SCORES,
-    WEIGHTED_SCORES,
     WHITENED_LATENTS,
     Plan,
 )
@@ -44,7 +41,7 @@ class StanData:
         self._known = {"n_persons": len(responses), "with_persons": int(with_persons)}
         self._fixed: Values = self._known | self._persons() | group_settings(self.model, responses)
         self._fixed |= pool_settings(self.model, responses)
-        self._batches: Batches | None = None
+        self._layout: Layout | None = None
         rows = responses
         first: Ints = np.arange(len(responses))
         kind = first
@@ -107,57 +104,15 @@ class StanData:
         fitted = self._rows.y if self.plan.method == "marginal" else self._rows.y[:1]
         scored = self.responses.y[: None if self._with_persons else 0]
         outcomes = Outcomes(self.model, np.vstack([fitted, scored]))
-        self._row_outcomes, self._n_table_rows = outcomes.rows[: len(fitted)], outcomes.n_table_rows
-        self._step_rows = outcomes.step_rows
+        self._outcomes = outcomes
         self._fixed |= outcomes.data | {"outcome": outcomes.rows[len(fitted) :] + 1}
         if self.model.population.n_traits:
-            first, second = self._row_outcomes.T + 1
+            first, second = outcomes.rows[: len(fitted)].T + 1
             self._fixed |= {"row_pattern_1": first, "row_pattern_2": second}
             self._fixed |= {"n_rows": len(fitted), "row_weight": self._counts}
 
-    def _batched(self, place: Floats) -> Batches:
-        """Add the table's rows for node weights and tilts to each row's outcomes."""
-        design, rows = self.model.design, self._rows
-        n_levels = len(design.multigroup.levels) if design.multigroup else 1
-        n_covariates = len(design.covariates)
-        first_effect = np.cumsum([n_covariates, *(len(each.levels) for each in design.groups)])
-        # A tilt is an effect in a level: every coefficient in every level, and each group in
-        # the levels where it has members.
-        in_groups: Ints = (rows.groups + first_effect[:-1]) * n_levels + rows.level[:, None]
-        tilts = np.union1d(np.arange(n_covariates * n_levels), in_groups)
-        effect, level = np.divmod(tilts, n_levels)
-        self._fixed |= {"n_tilts": len(tilts), "tilt_effect": effect + 1, "tilt_level": level + 1}
-        first_tilt = self._n_table_rows + n_levels
-        outcomes = np.column_stack(
-            [
-                self._row_outcomes,
-                (self._n_table_rows + rows.level).astype(np.int32),
-                (first_tilt + np.searchsorted(tilts, in_groups)).astype(np.int32),
-            ]
-        )
-        amounts = rows.covariates[:, :, None] * (rows.level[:, None, None] == np.arange(n_levels))
-        linear_rows = np.append(self._step_rows, first_tilt + np.arange(len(tilts)))
-        batches = Batches(
-            outcomes,
-            amounts.reshape(len(rows), -1),
-            first_tilt + np.arange(n_covariates * n_levels),
-            np.ones(len(rows), int) if is_by_rows(self.model) else self._counts.astype(int),
-            max(rows.groups.T, key=np.max, default=rows.level),
-            place,
-            self._booklets(),
-            linear_rows if WEIGHTED_SCORES in self.plan.rules else linear_rows[:0],
-            PERSON_CHUNKS in self.plan.rules,
-        )
-        self._fixed["row_weight"] = self._counts[batches.order]
-        self._fixed["row_person"] = self._persons_of_rows[batches.order] + 1
-        return batches
-
-    def _booklets(self) -> Ints:
-        """Which rows answered the same items. A testlet is one outcome, whatever was left out."""
-        alone = [item.testlet is None for item in self.model.design.items]
-        if BOOKLET_BATCHES not in self.plan.rules or not any(alone):
-            return np.zeros(len(self._rows), int)
-        return distinct_rows(self._rows.answered[:, alone])[1]
+    def _laid_out(self, place: Floats) -> Layout:
+        return Layout(self.plan, self._rows, self._counts, self._outcomes, place)
 
     @cached_property
     def first_grid(self) -> Grid:
@@ -171,7 +126,7 @@ class StanData:
             n_draws = int(np.clip(30_000 // len(self._rows), 3, len(draws)))
             grid = with_windows(grid, self.model, self._rows, self._counts, draws[:n_draws])
             assert grid.windows is not None
-            self._batches = self._batched(grid.windows.mean(axis=1))
+            self._layout = self._laid_out(grid.windows.mean(axis=1))
         return grid
 
     def values(self, grid: Grid | None = None) -> Values:
@@ -182,9 +137,9 @@ class StanData:
             grid = grid or self.first_grid
             known |= grid.data()
         if model.fits_a_grid and self.plan.method == "marginal" and not model.population.n_traits:
-            self._batches = self._batches or self._batched(np.zeros(len(self._rows)))
-            n_tables = len(model.classes.names) if model.classes and not is_by_rows(model) else 1
-            known |= self._batches.data(grid, n_tables)
+            self._layout = self._layout or self._laid_out(np.zeros(len(self._rows)))
+            known |= self._layout.data(grid)
+            known["row_person"] = self._persons_of_rows[self._layout.order] + 1
         known |= self._fixed
         return {variable.name: evaluate(variable, known) for variable in self.program.data}
 
@@ -205,13 +160,17 @@ class StanData:
 
     def rough_variances(self) -> Floats:
         """Of each unconstrained parameter: large for a person's, small for a shared one."""
-        n_answers, variances = self.responses.answered.sum(axis=0).mean(), []
+        answered, variances = self.responses.answered.sum(axis=0), []
         for variable in self.program.parameters:
             shape = [int(evaluate(each, self._known)) for each in variable.shape]
             size = comb(shape[0], 2) if variable.kind == "cholesky_factor_corr" else prod(shape)
-            of_person = 1 if variable.name == RAW else 0.3
+            of_person = (
+                1 if variable.name == RAW else min(0.3, 4 * len(self.responses) / answered.sum())
+            )
             variances.append(
-                np.full(size, of_person if N_PERSONS in variable.shape else 6 / (n_answers + 10))
+                np.full(
+                    size, of_person if N_PERSONS in variable.shape else 6 / (answered.mean() + 10)
+                )
             )
         return np.concatenate(variances)
 

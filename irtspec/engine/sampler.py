@@ -19,7 +19,7 @@ from irtspec.engine.progress import Progress
 from irtspec.engine.stan import Adaptation, Chain, Run, Stan
 from irtspec.engine.tuning import tune_fully, tune_quickly
 from irtspec.engine.verdict import MAX_RHAT, MIN_ESS, Mixing, Verdict, mixing
-from irtspec.engine.warm_start import WarmStart, guessed_chains, warm_start
+from irtspec.engine.warm_start import WarmStart, warm_start
 from irtspec.errors import SamplingError
 from irtspec.model.responses import Floats, Responses
 
@@ -115,7 +115,8 @@ class _Sampler:
         if data.plan.method == "marginal":
             self.start = warm_start(stan, data, n_chains)
         else:
-            chains = guessed_chains(stan, data, n_chains)
+            metric = data.rough_variances()
+            chains = [Chain(data.starts(stan.rng), 0.1, metric) for _ in range(n_chains)]
             self.start = WarmStart(stan.write(data.values()), None, chains, guessed=True)
 
     def _tuned(self, chains: list[Chain], target: float, warm: bool) -> tuple[list[Chain], bool]:
@@ -161,7 +162,7 @@ class _Sampler:
             laplace.approximate(
                 self.stan, self.data.model, self.start.data, chains[0].point, n_draws
             )
-            if chains[0].metric is not None and not self.start.guessed
+            if chains[0].metric is not None
             else None
         )
         if self.method == "auto" and not (

@@ -25,7 +25,7 @@ def _power(matrix: Floats, exponent: float) -> Floats:
     return powered
 
 
-def _improved(metric: Floats, runs: list[Run]) -> Floats:
+def improved_metric(metric: Floats, runs: list[Run]) -> Floats:
     """The geometric mean of the draws' covariance and the inverse of their gradients'.
 
     That minimises the Fisher divergence from a normal distribution. The two estimates' errors
@@ -76,7 +76,7 @@ def tune_quickly(
 ) -> list[Chain] | None:
     """Tune the step size, and mend the metric if steps are short. None if that does not help.
 
-    A `guessed` metric comes with starts far from the posterior, so it gets at least two rounds.
+    A `guessed` metric gets at least two rounds.
     """
     metric = chains[0].metric
     assert metric is not None
@@ -90,7 +90,7 @@ def tune_quickly(
             return None
         done |= round_ > guessed and reach >= _GOOD_ENOUGH_STEP / round_**1.5
         if not done:
-            metric = _improved(metric, runs)
+            metric = improved_metric(metric, runs)
         chains = [replace(run.end, step_size=step_size, metric=metric) for run in runs]
         if done:
             break

@@ -9,7 +9,8 @@ from irtspec.codegen.stan_data import StanData
 from irtspec.engine.classes import best_mode
 from irtspec.engine.grid_choice import GridData, as_parameters, coarsest, written
 from irtspec.engine.output import Output
-from irtspec.engine.stan import Chain, Stan, Values
+from irtspec.engine.stan import Adaptation, Chain, Stan, Values
+from irtspec.engine.tuning import improved_metric
 from irtspec.model.responses import Floats
 
 _MAX_FOR_HESSIAN = 2500
@@ -28,12 +29,7 @@ class WarmStart:
     """Their metric is None if the mode was no guide."""
     notes: tuple[str, ...] = ()
     guessed: bool = False
-    """Whether their metric and starts come from the sizes of the data alone."""
-
-
-def guessed_chains(stan: Stan, data: StanData, n_chains: int) -> list[Chain]:
-    metric = data.rough_variances()
-    return [Chain(data.starts(stan.rng), 0.1, metric) for _ in range(n_chains)]
+    """Whether their metric is only a rough guess."""
 
 
 def _covariance(hessian: Floats) -> Floats | None:
@@ -74,9 +70,29 @@ def _serves(grid: Grid, exact: Grid) -> bool:
     return covers and grid.spacing <= 2 * exact.spacing and grid.reach >= 0.7 * exact.reach
 
 
+def _for_many_items(stan: Stan, data: StanData, start: Values, n_chains: int) -> WarmStart:
+    """A few short transitions from the mode cost far less than the Hessian's diagonal."""
+    (mode,) = stan.modes(written(stan, data, data.first_grid.scaled(1.6)).file, [start])
+    near = written(stan, data, data.grid_for(as_parameters(data, mode) * 3).scaled(2))
+    chain = Chain(mode.point(0, dict(start)), 0.2, metric := data.rough_variances())
+    adaptation = Adaptation(_N_DRAWS, 0.8, watched=True)
+    (run,) = stan.sample(near.file, [chain], 1, "Choosing the grid", adaptation, max_depth=4)
+    draws, metric = (
+        Output(run.output.header, run.output.rows[_N_DRAWS // 2 :]),
+        improved_metric(metric, [run]),
+    )
+    chosen = coarsest(stan, data, data.grid_for(as_parameters(data, draws)), draws)
+    rows = np.linspace(0, len(draws.rows) - 1, n_chains).astype(int)
+    chains = [Chain(draws.point(row, dict(start)), 0.2, metric) for row in rows]
+    return WarmStart(chosen.file, chosen.grid, chains, guessed=True)
+
+
 def warm_start(stan: Stan, data: StanData, n_chains: int) -> WarmStart:
     stan.progress.say("Finding the mode.")
-    start = data.starts()
+    start, model = data.starts(), data.model
+    is_plain = data.plan.uses_grid and not (model.classes or model.design.groups)
+    if is_plain and _size(start) > _MAX_FOR_DENSE:
+        return _for_many_items(stan, data, start, n_chains)
     chosen: GridData | None = None
     grid = data.first_grid.scaled(1.6) if data.plan.uses_grid else None
     notes: tuple[str, ...] = ()
@@ -108,8 +124,5 @@ def warm_start(stan: Stan, data: StanData, n_chains: int) -> WarmStart:
     else:
         points = [data.starts(stan.rng) for _ in range(n_chains)]
     chains = [Chain(point, 0.5, metric) for point in points]
-    guessed = _size(start) > _MAX_FOR_HESSIAN and not data.model.classes
-    if guessed:
-        chains = guessed_chains(stan, data, n_chains)
     file, grid = (chosen.file, chosen.grid) if chosen else (file, None)
-    return WarmStart(file, grid, chains, notes, guessed)
+    return WarmStart(file, grid, chains, notes)

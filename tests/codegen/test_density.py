@@ -7,7 +7,7 @@ from scipy import stats
 
 import irtspec as irt
 from irtspec.codegen import batches
-from irtspec.codegen.plan import RULES, SUFFICIENT_SCORES, WHITENED_LATENTS, plan
+from irtspec.codegen.plan import RULES, SPARSE_ROWS, SUFFICIENT_SCORES, WHITENED_LATENTS, plan
 from irtspec.codegen.printer import program
 from irtspec.codegen.stan_data import StanData
 from irtspec.data import bind
@@ -278,7 +278,9 @@ def test_generated_theta_follows_each_persons_posterior(text):
 
 
 @pytest.mark.parametrize(
-    "rule", [x for x in RULES if x.method == "marginal"], ids=lambda rule: rule.name
+    "rule",
+    [x for x in RULES if x not in (SPARSE_ROWS, WHITENED_LATENTS)],
+    ids=lambda rule: rule.name,
 )
 def test_a_rule_leaves_the_density_as_it_is(rule):
     simulation = irt.simulate("rasch" if rule is SUFFICIENT_SCORES else "2pl", 1500, seed=1)
@@ -313,6 +315,25 @@ def test_many_groups_are_batched_apart_without_changing_the_density(monkeypatch)
         widths.append(case.values["batch_width"])
     assert widths[0] < widths[1]
     assert densities[0] == pytest.approx(densities[1], abs=1e-8)
+
+
+@slow
+def test_sparse_rows_leave_the_density_as_it_is():
+    text = "gpcm(q1..q30) + 2pl(q31..q60) + group(school) + multigroup(country) + regress(age)"
+    simulation = irt.simulate(text, 900, seed=1)
+    responses, items = simulation.responses.copy(), [f"q{j}" for j in range(1, 61)]
+    unseen = np.random.default_rng(0).random((900, 60)).argsort(axis=1) > 5
+    unseen[800:], unseen[799] = unseen[0], True  # one booklet, and one person with no responses
+    responses[items] = responses[items].mask(unseen)
+    bound = bind(simulation.spec, responses)
+    model, gradients = resolve(simulation.spec, bound.design), []
+    for without in ((), (SPARSE_ROWS,)):
+        data = StanData(plan(model, "marginal", without), bound.responses)
+        values, point = data.values(), data.starts(np.random.default_rng(1))
+        assert values.get("n_listed") == (None if without else 799)
+        stan = CmdStanModel(exe_file=build(program(data.program), print).path)
+        gradients.append(stan.log_prob(point, values, sig_figs=16).to_numpy())
+    assert gradients[0] == pytest.approx(gradients[1])
 
 
 @slow
