@@ -6,6 +6,8 @@ from math import prod, sqrt
 from irtspec.model.design import Design, Item
 from irtspec.model.resolve import Model
 
+MOST_FOR_DENSE = 1200
+"""Parameters. Stan factorises a dense metric at every iteration, which then outweighs gradients."""
 _MULTIPLY_ADD = 0.12
 _LISTED_RESPONSE = 2.2
 _FUSED_EXP = 4
@@ -17,6 +19,16 @@ _JOINT_GRADIENTS_PER_DRAW = 120
 
 def _n_responses(model: Model) -> int:
     return sum(sum(item.counts) for item in model.design.items)
+
+
+def _n_item_parameters(model: Model) -> int:
+    total = 0
+    for axes in (block.axes for block in model.blocks):
+        n_slopes = {"item": len(axes.loadings), "category": len(axes.links)}.get(
+            axes.family.slopes, 0
+        )
+        total += n_slopes + len(axes.steps) + len(axes.items) * len(axes.family.asymptotes)
+    return total
 
 
 def is_sparse(design: Design) -> bool:
@@ -48,8 +60,10 @@ def marginal_cost(model: Model) -> float:
         columns = n_outcomes - len(design.items) + sum(min(n, 100) for n in n_patterns)
         per_node = length * _LISTED_RESPONSE if is_sparse(design) else columns * _MULTIPLY_ADD
         gradient += design.n_persons * _WINDOW * (per_node + _FUSED_EXP)
-    # Beyond a few hundred parameters the metric is diagonal, and trajectories lengthen.
-    return gradient * (10 if n_outcomes < 700 else 40)
+    if _n_item_parameters(model) <= MOST_FOR_DENSE:
+        return gradient * 10
+    # A diagonal metric is slow to shift or stretch the whole scale, the more so in a long test.
+    return gradient * 40 * max(1, length / 120)
 
 
 def joint_cost(model: Model) -> float:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from irtspec.codegen.cost import MOST_FOR_DENSE
 from irtspec.codegen.grid import Grid
 from irtspec.codegen.stan_data import StanData
 from irtspec.engine.classes import best_mode
@@ -14,8 +15,6 @@ from irtspec.engine.tuning import improved_metric
 from irtspec.model.responses import Floats
 
 _MAX_FOR_HESSIAN = 2500
-# Stan factorises a dense metric at every iteration, which then outweighs the gradients.
-_MAX_FOR_DENSE = 700
 _N_DRAWS = 24
 # An unconstrained parameter this uncertain means that the mode says nothing of the posterior.
 _MAX_SD = 8.0
@@ -61,7 +60,7 @@ def _approximate(
         return mode, None
     if not data.model.is_ctt and np.diag(covariance).max() > _MAX_SD**2:
         return mode, None
-    return found[0], covariance if n_parameters <= _MAX_FOR_DENSE else np.diag(covariance).copy()
+    return found[0], covariance if n_parameters <= MOST_FOR_DENSE else np.diag(covariance).copy()
 
 
 def _serves(grid: Grid, exact: Grid) -> bool:
@@ -91,7 +90,7 @@ def warm_start(stan: Stan, data: StanData, n_chains: int) -> WarmStart:
     stan.progress.say("Finding the mode.")
     start, model = data.starts(), data.model
     is_plain = data.plan.uses_grid and not (model.classes or model.design.groups)
-    if is_plain and _size(start) > _MAX_FOR_DENSE:
+    if is_plain and _size(start) > MOST_FOR_DENSE:
         return _for_many_items(stan, data, start, n_chains)
     chosen: GridData | None = None
     grid = data.first_grid.scaled(1.6) if data.plan.uses_grid else None
