@@ -21,6 +21,7 @@ from irtspec.model.parameters import by_variable
 
 PROGRAMS = ("irtspec", "numpyro", "nutpie", "stan", "brms", "mirt")
 _FEWEST_DRAWS = 50
+_QUICK_SECONDS = 15
 _LATENT = ("theta", "z")
 
 
@@ -35,14 +36,24 @@ def summarised(chains):
 
 
 def run_irtspec(case, tables):
-    fit = case.spec.fit(*tables, seed=SEED, method="nuts", progress=False, **case.options)
+    """A quick fit's rate varies most with its step size, so it is the median of five seeds."""
+    runs = [_fitted(case, tables, SEED)]
+    if runs[0]["seconds"] < _QUICK_SECONDS:
+        runs += [_fitted(case, tables, SEED + more) for more in range(1, 5)]
+    return sorted(runs, key=lambda run: run["rate"])[len(runs) // 2]
+
+
+def _fitted(case, tables, seed):
+    fit = case.spec.fit(*tables, seed=seed, method="nuts", progress=False, **case.options)
     places = by_variable(fit.model, np.arange(len(fit.model.labels)))
     chains = {
         name.removeprefix("hyper_"): fit.stored.values[..., np.ravel(own).astype(int)]
         for name, own in places.items()
     }
     facts = {"plan": fit.record.plan, "converged": fit.converged}
-    return summarised(chains) | facts | {"seconds": fit.record.seconds.sampling_cpu}
+    seconds = fit.record.seconds.sampling_cpu
+    facts |= {"seconds": seconds, "rate": fit.record.diagnostics.min_ess / seconds}
+    return summarised(chains) | facts
 
 
 def run_peer(peers, program, case, tables):

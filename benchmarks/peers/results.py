@@ -50,7 +50,9 @@ class Row:
         case, ours = self.case, self.runs["irtspec"]
         name = self.name.removesuffix("-small").removesuffix("-usual").replace("-", " ")
         speed_up = f"{_figure(self.speed_up)}x"
-        yield f"{name}, {case.persons:,} x {case.items:,}" + " (joint)" * (ours["plan"] == "joint")
+        yield f"{name}, {case.persons:,} x {case.items:,}" + " (joint)" * (
+            str(ours["plan"]) == "joint"
+        )
         yield from (_figure(self.rates[x]) if x in self.rates else "" for x in SAMPLERS)
         yield f"**{speed_up}**" if self.speed_up >= case.goal else speed_up
         yield f"{case.goal}x"

@@ -43,6 +43,12 @@ def _is_sparse(model: Model) -> bool:
     return _has_batches(model) and is_plain and is_sparse(model.design)
 
 
+def _can_be_whitened(model: Model) -> bool:
+    """One latent gains little, and sparse data have no room for a matrix of scores."""
+    several = model.population.n_traits or model.design.specifics or model.design.testlets
+    return bool(several) and not is_sparse(model.design)
+
+
 SUFFICIENT_SCORES = Rule(
     "sufficient-scores",
     "with equal slopes, one response pattern stands for all that have its sum score",
@@ -81,9 +87,7 @@ SPARSE_ROWS = Rule(
 WHITENED_LATENTS = Rule(
     "whitened-latents",
     "persons are sampled about where a linear model of their scores puts them",
-    lambda model: bool(
-        model.population.n_traits or model.design.specifics or model.design.testlets
-    ),
+    _can_be_whitened,
     "joint",
 )
 RULES = (

@@ -16,7 +16,7 @@ def estimated_bytes(plan: Plan, chains: int, draws: int | None) -> float:
     n_draws = chains * draws if draws else 4000
     n_columns = 3 * len(plan.model.labels)
     if plan.method == "joint":
-        n_columns += design.n_persons * (len(design.latents) + len(design.testlets))
+        n_columns += design.n_persons * (2 * len(design.latents) + len(design.testlets))
         in_stan: float = 150 * n_responses
     else:
         n_steps = n_responses * (n_outcomes / len(design.items) - 1)
