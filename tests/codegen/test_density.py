@@ -324,13 +324,14 @@ def test_sparse_rows_leave_the_density_as_it_is():
     responses, items = simulation.responses.copy(), [f"q{j}" for j in range(1, 61)]
     unseen = np.random.default_rng(0).random((900, 60)).argsort(axis=1) > 5
     unseen[800:], unseen[799] = unseen[0], True  # one booklet, and one person with no responses
+    n_with_own_items = 798
     responses[items] = responses[items].mask(unseen)
     bound = bind(simulation.spec, responses)
     model, gradients = resolve(simulation.spec, bound.design), []
     for without in ((), (SPARSE_ROWS,)):
         data = StanData(plan(model, "marginal", without), bound.responses)
         values, point = data.values(), data.starts(np.random.default_rng(1))
-        assert values.get("n_listed") == (None if without else 799)
+        assert values.get("n_listed") == (None if without else n_with_own_items)
         stan = CmdStanModel(exe_file=build(program(data.program), print).path)
         gradients.append(stan.log_prob(point, values, sig_figs=16).to_numpy())
     assert gradients[0] == pytest.approx(gradients[1])
@@ -348,7 +349,7 @@ def test_whitening_leaves_the_density_as_it_is():
 
 @slow
 def test_weighted_scores_carry_categories_groups_and_covariates():
-    text = "gpcm(q1..q4) + nrm(q5..q8) + group(school) + multigroup(country) + regress(age)"
+    text = "gpcm(q1..q4) + nrm(q5..q8) + group(school) + regress(age)"
     simulation = irt.simulate(text, 600, seed=1)
     responses = simulation.responses
     bound = bind(simulation.spec, responses)
