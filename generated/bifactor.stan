@@ -10,7 +10,21 @@
 //
 // Plan: joint; each person's traits are sampled with the model's parameters.
 // Rule whitened-latents: persons are sampled about where a linear model of their scores puts them.
+// Rule item-bundles: binary items on the same latents are computed three at a time.
 functions {
+  /**
+   * Up to three binary items as one, whose categories are their patterns of answers. Stan's softmax
+   * regression is vectorised where its logistic one is not. `right` has a column for each pattern.
+   */
+  real binary_bundle_lpmf(array[] int pattern, matrix traits, vector slope, vector intercept,
+                          data matrix right) {
+    int J = size(intercept);
+    int D = cols(traits);
+    matrix[D + 1, to_int(2 ^ J)] summed
+      = append_row(to_matrix(slope, D, J), intercept') * block(right, 1, 1, J, to_int(2 ^ J));
+    return categorical_logit_glm_lpmf(pattern | traits, summed[D + 1]', summed[1:D]);
+  }
+
   /** One item's responses, 0 or 1, given the traits of those who answered it. */
   real binary_item_lpmf(array[] int y, matrix traits, vector slope, vector intercept) {
     return bernoulli_logit_glm_lpmf(y | traits, intercept[1], slope);
@@ -64,15 +78,27 @@ data {
   vector[n_scores] start_flattening;  // makes flattening 1 at the start
   int<lower=0> n_persons;  // number of persons
   matrix[n_persons, n_scores] score;  // item scores, in units of their noise
-  int<lower=0> n_responses;  // responses to 2pl items
-  array[n_responses] int<lower=0> y;  // its category; sorted by item, then by category
-  array[n_items + 1] int<lower=1> first_response;  // where each item's start
-  array[n_responses] int<lower=1> person;  // who gave each response
+  int<lower=0> n_bundles;  // bundles of items, computed as one
+  int<lower=0> n_bundle_persons;  // persons of bundles, in all
+  array[n_bundle_persons] int<lower=1> pattern;  // each one's answers to it
+  array[n_bundles + 1] int<lower=1> first_bundle_person;  // where each bundle's persons start
+  array[n_bundle_persons] int<lower=1> bundle_person;  // persons, by bundle
   array[n_loadings] int<lower=1> column;  // column of latent for each slope
   array[n_items + 1] int<lower=1> first_loading;  // where each item's loadings start
-  array[n_items + 1] int<lower=1> first_link;  // where each item's slopes start
+  int<lower=0> n_bundle_items;  // items of bundles, in all
+  array[n_bundle_items] int<lower=1> bundle_item;  // items, by bundle
+  array[n_bundles + 1] int<lower=1> first_bundle_item;  // where each bundle's items start
+  int<lower=0> n_bundle_links;  // slopes of bundles, in all
+  array[n_bundle_links] int<lower=1> bundle_link;  // slopes, by bundle
+  array[n_bundles + 1] int<lower=1> first_bundle_link;  // where each bundle's slopes start
+  matrix[3, 8] right;  // 1 where a bundle's item is right in a pattern
   // 1 to generate theta and log_lik, which can cost more than sampling
   int<lower=0, upper=1> with_persons;
+  int<lower=0> n_responses;  // responses to 2pl items
+  array[n_items + 1] int<lower=1> first_response;  // where each item's start
+  array[n_responses] int<lower=0> y;  // its category; sorted by item, then by category
+  array[n_responses] int<lower=1> person;  // who gave each response
+  array[n_items + 1] int<lower=1> first_link;  // where each item's slopes start
 }
 parameters {
   vector<lower=0>[n_loadings] a;  // slope
@@ -118,11 +144,12 @@ model {
   // what slopes multiply
   matrix[n_persons, 1 + n_specifics] latent =
       append_col(effects[:, 1:1], effects[:, 1 + 1:1 + n_specifics]);
-  for (j in 1:n_items) {
-    target += binary_item_lpmf(y[first_response[j]:first_response[j + 1] - 1] |
-        latent[person[first_response[j]:first_response[j + 1] - 1],
-        column[first_loading[j]:first_loading[j + 1] - 1]],
-        slope[first_link[j]:first_link[j + 1] - 1], intercept[j:j]);
+  for (k in 1:n_bundles) {
+    target += binary_bundle_lpmf(pattern[first_bundle_person[k]:first_bundle_person[k + 1] - 1] |
+        latent[bundle_person[first_bundle_person[k]:first_bundle_person[k + 1] - 1],
+        column[first_loading[bundle_item[first_bundle_item[k]]]:first_loading[bundle_item[first_bundle_item[k]]
+        + 1] - 1]], slope[bundle_link[first_bundle_link[k]:first_bundle_link[k + 1] - 1]],
+        intercept[bundle_item[first_bundle_item[k]:first_bundle_item[k + 1] - 1]], right);
   }
 }
 generated quantities {

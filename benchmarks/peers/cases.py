@@ -12,7 +12,7 @@ from irtspec.data import bind
 SPECS = Path(__file__).parents[2] / "specs"
 SEED = 1
 _TEST_LENGTH = 30
-_SHORT = {"chains": 2, "draws": 300}
+_SHORT = {"chains": 2, "draws": 500}
 
 
 def example(name):

@@ -63,11 +63,14 @@ def marginal_cost(model: Model) -> float:
     if _n_item_parameters(model) <= MOST_FOR_DENSE:
         return gradient * 10
     # A diagonal metric is slow to shift or stretch the whole scale, the more so in a long test.
-    return gradient * 40 * max(1, length / 120)
+    drift = 1 if model.blocks[0].slopes.floating else max(1, length / 120)
+    return gradient * 40 * drift
 
 
 def joint_cost(model: Model) -> float:
     design = model.design
     n_latents = design.n_persons * (len(design.traits) + len(design.testlets))
     gradient = (_n_responses(model) + n_latents) * _FUSED_RESPONSE
+    if model.blocks[0].slopes.floating:
+        return gradient * 40
     return gradient * _JOINT_GRADIENTS_PER_DRAW * (3 if design.testlets else 1)

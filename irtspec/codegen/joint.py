@@ -1,4 +1,4 @@
-"""The joint plan in Stan: traits are parameters, and each item is one vectorised call."""
+"""The joint plan in Stan: traits are parameters, and items are computed by vectorised calls."""
 
 from dataclasses import replace
 from functools import reduce
@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 from irtspec.codegen import tree
 from irtspec.codegen.marginal import GridIntegral
 from irtspec.codegen.persons import WITH_PERSONS, PersonTraits, theta_output
-from irtspec.codegen.plan import WHITENED_LATENTS, Plan
+from irtspec.codegen.plan import ITEM_BUNDLES, WHITENED_LATENTS, Plan
 from irtspec.codegen.tree import (
     Assign,
     Comment,
@@ -27,6 +27,7 @@ from irtspec.model.expr import (
     ONE,
     ZERO,
     Expr,
+    Number,
     Span,
     Variable,
     boundaries,
@@ -39,11 +40,26 @@ from irtspec.model.expr import (
 from irtspec.model.population import N_PERSONS
 from irtspec.model.resolve import Model
 
+BUNDLE_SIZE = 3
+_RIGHT = Variable(
+    "right",
+    "1 where a bundle's item is right in a pattern",
+    "data",
+    (Number(BUNDLE_SIZE), Number(2**BUNDLE_SIZE)),
+    value=[
+        [pattern >> item & 1 for pattern in range(2**BUNDLE_SIZE)] for item in range(BUNDLE_SIZE)
+    ],
+)
+
 
 def sampled_trait(model: Model) -> Variable:
     population = model.population
     shape = (N_PERSONS, population.n_traits) if population.n_traits else (N_PERSONS,)
-    units = (population.origin, population.unit) if model.is_ctt else (None, None)
+    units: tuple[Expr | None, Expr | None] = None, None
+    if model.is_ctt:
+        units = population.origin, population.unit
+    elif floating := model.blocks[0].slopes.floating:
+        units = -floating.shift, call("exp", -floating.log_unit)
     return Variable(
         "trait", "each person's theta", "parameter", shape, offset=units[0], multiplier=units[1]
     )
@@ -104,6 +120,32 @@ class _Responses:
             *(each[item] for each in self.block.asymptotes),
         )
 
+    def in_bundles(self, latent: Variable, one_column: bool) -> For:
+        axes, bundle = self.block.axes, tree.counter("k")
+        n_bundles = count(f"n_bundles{axes.suffix}", "bundles of items, computed as one")
+
+        def listed(name: str, what: str) -> tuple[Variable, Variable]:
+            size = count(f"n_bundle_{name}s{axes.suffix}", f"{what} of bundles, in all")
+            meaning = f"where each bundle's {what} start"
+            first = boundaries(f"first_bundle_{name}{axes.suffix}", meaning, n_bundles)
+            return positions(f"bundle_{name}{axes.suffix}", f"{what}, by bundle", size), first
+
+        item, first_item = listed("item", "items")
+        link, first_link = listed("link", "slopes") if axes.several_latents else (item, first_item)
+        person, first_person = listed("person", "persons")
+        pattern = positions(f"pattern{axes.suffix}", "each one's answers to it", person.shape[0])
+        own, leader = run(first_person, bundle), item[first_item[bundle]]
+        loadings = run(self.first_loading, leader) if axes.several_latents else Span(leader, leader)
+        log_lik = call(
+            "binary_bundle_lpmf",
+            pattern[own],
+            latent[person[own]] if one_column else latent[person[own], self.column[loadings]],
+            self.slope[link[run(first_link, bundle)]],
+            self.intercept[item[run(first_item, bundle)]],
+            _RIGHT,
+        )
+        return For(bundle, ONE, n_bundles, (Target(log_lik),))
+
 
 def _testlet_pairs(design: Design) -> list[tuple[int, int]]:
     return sorted({(i.traits[0], i.testlet) for i in design.items if i.testlet is not None})
@@ -124,7 +166,7 @@ class SampledTraits:
 
     def __init__(self, plan: Plan, persons: PersonTraits) -> None:
         model = plan.model
-        self.model, self.persons = model, persons
+        self.model, self.persons, self._bundled = model, persons, ITEM_BUNDLES in plan.rules
         population, pairs = model.population, _testlet_pairs(model.design)
         n_pairs = count("n_pairs", "pairs of a trait and a testlet that items have", len(pairs))
         self._pair_trait = positions(
@@ -203,6 +245,9 @@ class SampledTraits:
             Declare(self.latent),
         ]
         for each in self.responses:
+            if self._bundled and each.block.axes.family.kernel == "binary":
+                statements.append(each.in_bundles(self.latent, self.one_column))
+                continue
             log_lik = each.log_lik(self.latent, item, run(each.first, item), self.one_column)
             statements.append(For(item, ONE, each.block.axes.n_items, (Target(log_lik),)))
         return statements

@@ -90,6 +90,12 @@ WHITENED_LATENTS = Rule(
     _can_be_whitened,
     "joint",
 )
+ITEM_BUNDLES = Rule(
+    "item-bundles",
+    "binary items on the same latents are computed three at a time",
+    lambda model: any(x.kernel == "binary" for x in model.families) and not is_sparse(model.design),
+    "joint",
+)
 RULES = (
     SUFFICIENT_SCORES,
     COLLAPSE_PATTERNS,
@@ -99,6 +105,7 @@ RULES = (
     WEIGHTED_SCORES,
     SPARSE_ROWS,
     WHITENED_LATENTS,
+    ITEM_BUNDLES,
 )
 
 

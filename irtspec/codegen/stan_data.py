@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from irtspec.codegen.batches import first_positions
+from irtspec.codegen.bundles import bundle_data
 from irtspec.codegen.centring import group_settings, pool_settings, rough_scores
 from irtspec.codegen.grid import MOST_NODES, Grid, covering_grid, with_windows
 from irtspec.codegen.layout import Layout
@@ -16,6 +17,7 @@ from irtspec.codegen.lower import lower
 from irtspec.codegen.outcomes import Outcomes, standing_in, step_counts
 from irtspec.codegen.plan import (
     COLLAPSE_PATTERNS,
+    ITEM_BUNDLES,
     NODE_WINDOWS,
     SUFFICIENT_SCORES,
     WHITENED_LATENTS,
@@ -23,12 +25,14 @@ from irtspec.codegen.plan import (
 )
 from irtspec.codegen.whitening import RAW
 from irtspec.model.evaluate import evaluate
+from irtspec.model.floating import LOG_UNIT, SHIFT
 from irtspec.model.parameters import Parameters, parameters, reported_values
 from irtspec.model.point_posterior import TrueScorePosterior
 from irtspec.model.population import N_PERSONS
 from irtspec.model.responses import MISSING, Floats, Ints, Responses, distinct_rows
 
 Values = dict[str, Any]
+_STANDARDISED = (RAW, LOG_UNIT, SHIFT)
 
 
 class StanData:
@@ -87,6 +91,8 @@ class StanData:
         for block in self.model.blocks:
             axes = block.axes
             y = self.responses.y[:, axes.members].T
+            if ITEM_BUNDLES in self.plan.rules and axes.family.kernel == "binary":
+                values |= bundle_data(axes, y.T)
             item, person = np.nonzero(y != MISSING)
             order = np.lexsort((y[item, person], item))
             item, person = item[order], person[order]
@@ -161,17 +167,12 @@ class StanData:
     def rough_variances(self) -> Floats:
         """Of each unconstrained parameter: large for a person's, small for a shared one."""
         answered, variances = self.responses.answered.sum(axis=0), []
+        of_person = min(0.3, 4 * len(self.responses) / answered.sum())
         for variable in self.program.parameters:
             shape = [int(evaluate(each, self._known)) for each in variable.shape]
             size = comb(shape[0], 2) if variable.kind == "cholesky_factor_corr" else prod(shape)
-            of_person = (
-                1 if variable.name == RAW else min(0.3, 4 * len(self.responses) / answered.sum())
-            )
-            variances.append(
-                np.full(
-                    size, of_person if N_PERSONS in variable.shape else 6 / (answered.mean() + 10)
-                )
-            )
+            variance = of_person if N_PERSONS in variable.shape else 6 / (answered.mean() + 10)
+            variances.append(np.full(size, 1 if variable.name in _STANDARDISED else variance))
         return np.concatenate(variances)
 
     def _person_start(

@@ -8,7 +8,7 @@ from dataclasses import dataclass, fields, replace
 from itertools import accumulate
 from typing import Any, Literal, NamedTuple
 
-_REDUCING = frozenset({"sum", "dot_product", "dot_self", "size", "negative_infinity"})
+_REDUCING = frozenset({"sum", "mean", "dot_product", "dot_self", "size", "negative_infinity"})
 _ELEMENTWISE = frozenset({"abs", "exp", "fmax", "inv_logit", "log", "pow", "sqrt", "square"})
 
 

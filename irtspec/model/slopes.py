@@ -17,6 +17,7 @@ from irtspec.model.expr import (
     count,
     derived,
 )
+from irtspec.model.floating import Floating
 from irtspec.model.guessing import Guessing
 from irtspec.model.priors import (
     Default,
@@ -46,6 +47,7 @@ class Slopes:
     start_by_step: list[float]
     reported: tuple[Variable, ...] = ()
     sources: Sources | None = None
+    floating: Floating | None = None
 
 
 def slopes(
@@ -74,13 +76,14 @@ def slopes(
         return Slopes(by_link, ONE, [1.0] * len(axes.steps))
     rough = [starts.slope(axes.items[loading.item], axes.family) for loading in axes.loadings]
     sources = Sources.of(priors.spec, axes, "a", axes.n_loadings, earlier)
+    floating = None
     if axes.family.slopes == "common":
         a, start = _common(axes, priors, rough, sources)
     else:
-        a, start = _by_loading(axes, priors, rough, unoriented, sources, guessing)
+        a, start, floating = _by_loading(axes, priors, rough, unoriented, sources, guessing)
     sources.variable = a
     start_by_step = [start[loading] for loading in axes.step_loadings]
-    return Slopes(score * axes.by_link(a), axes.by_step(a), start_by_step, (a,), sources)
+    return Slopes(score * axes.by_link(a), axes.by_step(a), start_by_step, (a,), sources, floating)
 
 
 def _common(
@@ -120,7 +123,7 @@ def _by_loading(
     unoriented: Sequence[int],
     sources: Sources,
     guessing: Guessing | None,
-) -> tuple[Variable, list[float]]:
+) -> tuple[Variable, list[float], Floating | None]:
     name = "a" + axes.suffix
     any_signed = bool(priors.spec.every(Signed))
     entries: dict[bool, dict[int, Entry]] = {False: {}, True: {}}
@@ -152,6 +155,7 @@ def _by_loading(
     )
     for element, value in zip(sources.sampled, a.value, strict=True):
         start[element] = value
+    floating = None if any_signed else Floating.of(axes, priors, a)
     if any_signed:  # even if the data leave no sign to fix, so that the program is the same
         latents = sources.kept([loading.latent for loading in axes.loadings])
         lowers = {share.support[0] for share in shares}
@@ -159,11 +163,12 @@ def _by_loading(
         oriented = _oriented(axes, free, allowed, lowers, latents, unoriented)
         a = derived(name, "slope", sources.whole(oriented), axes.n_loadings)
     else:
-        a = guessing.slope(a) if guessing else sources.completed(a)
+        coordinates = guessing or floating
+        a = coordinates.slope(a) if coordinates else sources.completed(a)
     a = a.reported(axes.loading_label("a", loading) for loading in axes.loadings)
     for share in shares:
         priors.believe(a, share, axes.scope)
-    return a, start
+    return a, start, floating
 
 
 def _by_category(axes: Axes, priors: Priors, unoriented: Sequence[int]) -> Slopes:

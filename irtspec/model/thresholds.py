@@ -102,7 +102,7 @@ def stepwise(
             if guessing
             else _free(axes, priors, "d", shares, rough, sources, form)
         )
-        free = _stretched(axes, priors, slopes, flat, sources)
+        free = _stretched(axes, priors, slopes, flat, rough, sources)
     else:
         free = _free(axes, priors, sampled, shares, rough, sources, _UNCENTRED if centre else None)
 
@@ -140,14 +140,15 @@ def _is_flattened(axes: Axes, shares: list[Share]) -> bool:
 
 
 def _stretched(
-    axes: Axes, priors: Priors, slopes: Slopes, flat: Expr, sources: Sources
+    axes: Axes, priors: Priors, slopes: Slopes, flat: Expr, start: list[float], sources: Sources
 ) -> Variable:
     """Intercepts, sampled as those of the flatter curve that results from averaging over theta.
 
     The share of persons in each category fixes these whatever the slope. A steep item's d, and a
     weak item's b, lie instead on a curved ridge with it.
     """
-    slope = slopes.by_step
+    floating = slopes.floating
+    slope = axes.by_step(floating.working) if floating else slopes.by_step
     if sources.active:
         meaning = "1 for the steps of items whose intercepts are all free"
         free = [float("d" not in item.fixed | item.ties) for item in axes.items]
@@ -162,7 +163,8 @@ def _stretched(
         axes.n_steps,
     )
     priors.adjust(call("sum", call("log", stretch)), "Jacobian: d is sampled unstretched")
-    return _variable(axes, "d", flat * stretch)
+    d = floating.intercept(flat, stretch, slopes.by_step, start) if floating else flat * stretch
+    return _variable(axes, "d", d)
 
 
 def _coordinate(share: Share) -> str:

@@ -3,15 +3,23 @@
 import numpy as np
 import pytest
 from cmdstanpy import CmdStanModel
-from scipy import stats
+from scipy import special, stats
 
 import irtspec as irt
 from irtspec.codegen import batches
-from irtspec.codegen.plan import RULES, SPARSE_ROWS, SUFFICIENT_SCORES, WHITENED_LATENTS, plan
+from irtspec.codegen.plan import (
+    ITEM_BUNDLES,
+    RULES,
+    SPARSE_ROWS,
+    SUFFICIENT_SCORES,
+    WHITENED_LATENTS,
+    plan,
+)
 from irtspec.codegen.printer import program
 from irtspec.codegen.stan_data import StanData
 from irtspec.data import bind
 from irtspec.engine.build import build
+from irtspec.model import floating
 from irtspec.model.evaluate import evaluate
 from irtspec.model.latent_posterior import latent_posteriors
 from irtspec.model.parameters import parameters, reported_values
@@ -279,7 +287,7 @@ def test_generated_theta_follows_each_persons_posterior(text):
 
 @pytest.mark.parametrize(
     "rule",
-    [x for x in RULES if x not in (SPARSE_ROWS, WHITENED_LATENTS)],
+    [x for x in RULES if x.method == "marginal" and x is not SPARSE_ROWS],
     ids=lambda rule: rule.name,
 )
 def test_a_rule_leaves_the_density_as_it_is(rule):
@@ -345,6 +353,50 @@ def test_whitening_leaves_the_density_as_it_is():
         for draw in whitened.draws()
     ]
     assert np.abs(gaps).max() < 1e-6
+
+
+@slow
+def test_bundles_leave_the_density_as_it_is():
+    text = "2pl(q1..q14) + dims(A: q1..q9, B: q7..q14) + testlet(T: q1, q2, q13)"
+    bundled, plain = (Case(text, "joint", x) for x in ((), (ITEM_BUNDLES,)))
+    assert set(np.diff(bundled.values["first_bundle_item"])) == {1, 2, 3}
+    assert "pattern" not in plain.values
+    point = plain.data.starts(np.random.default_rng(1))
+    ours, theirs = (x.stan.log_prob(point, x.values, sig_figs=16) for x in (bundled, plain))
+    assert ours.to_numpy() == pytest.approx(theirs.to_numpy())
+
+
+@slow
+def test_a_floating_scale_integrates_out_to_the_plain_density(monkeypatch):
+    plain = Case("grm", "marginal")
+    monkeypatch.setattr(floating, "SHORTEST_TEST", 0)
+    case = Case("grm", "marginal")
+    known, item = case.values, case.values["step_item"] - 1
+    is_first = np.diff(item, prepend=-1) > 0
+
+    def at(a, d, log_unit, shift):
+        """The log density of a, d and these two, from that of the sampled coordinates."""
+        working = a / np.exp(log_unit)
+        stretch = np.sqrt(1 + working[item] ** 2 / 3)
+        flat = (d - a[item] * shift) / stretch
+        point = {"a_working": working, "log_unit": log_unit, "shift": shift}
+        point |= {"d_first": flat[is_first], "d_gap": -np.diff(flat, prepend=0)[~is_first]}
+        return case.log_density(point) - len(a) * log_unit - np.log(stretch).sum()
+
+    gaps, steps = [], known["slack"] * np.linspace(-4.5, 4.5, 7)
+    for scale, moved in ((1, 0), (1.6, 0.5), (0.7, -0.8)):
+        start = plain.data.starts()
+        point = start | {"a": start["a"] * scale, "d_first": start["d_first"] + moved}
+        a, d = point["a"], evaluate(plain.model.blocks[0].intercept, plain.values | point)
+        terms = []
+        for log_unit in np.log(a).mean() - known["log_a_pin"] + steps:
+            stretch = np.sqrt(1 + (a[item] / np.exp(log_unit)) ** 2 / 3)
+            rate = np.mean(a[item] / stretch)
+            shifts = (np.mean(d / stretch) - known["d_flat_pin"] + steps) / rate
+            terms += [at(a, d, log_unit, shift) - np.log(rate) for shift in shifts]
+        expected = plain.log_density(point) - np.log(1 + a[item] ** 2 / 3).sum() / 2
+        gaps.append(special.logsumexp(terms) - expected)
+    assert np.ptp(gaps) < 1e-4
 
 
 @slow
