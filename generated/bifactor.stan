@@ -79,19 +79,19 @@ data {
   int<lower=0> n_persons;  // number of persons
   matrix[n_persons, n_scores] score;  // item scores, in units of their noise
   int<lower=0> n_bundles;  // bundles of items, computed as one
+  array[n_bundles + 1] int<lower=1> first_bundle_item;  // where each bundle's items start
+  int<lower=0> n_bundle_items;  // items of bundles, in all
+  array[n_bundle_items] int<lower=1> bundle_item;  // items, by bundle
   int<lower=0> n_bundle_persons;  // persons of bundles, in all
-  array[n_bundle_persons] int<lower=1> pattern;  // each one's answers to it
+  array[n_bundle_persons] int<lower=1> bundle_pattern;  // their answers
   array[n_bundles + 1] int<lower=1> first_bundle_person;  // where each bundle's persons start
   array[n_bundle_persons] int<lower=1> bundle_person;  // persons, by bundle
   array[n_loadings] int<lower=1> column;  // column of latent for each slope
   array[n_items + 1] int<lower=1> first_loading;  // where each item's loadings start
-  int<lower=0> n_bundle_items;  // items of bundles, in all
-  array[n_bundle_items] int<lower=1> bundle_item;  // items, by bundle
-  array[n_bundles + 1] int<lower=1> first_bundle_item;  // where each bundle's items start
   int<lower=0> n_bundle_links;  // slopes of bundles, in all
   array[n_bundle_links] int<lower=1> bundle_link;  // slopes, by bundle
   array[n_bundles + 1] int<lower=1> first_bundle_link;  // where each bundle's slopes start
-  matrix[3, 8] right;  // 1 where a bundle's item is right in a pattern
+  matrix[3, 8] right_in_pattern;  // 1 where a bundle's item is right in a pattern
   // 1 to generate theta and log_lik, which can cost more than sampling
   int<lower=0, upper=1> with_persons;
   int<lower=0> n_responses;  // responses to 2pl items
@@ -145,11 +145,13 @@ model {
   matrix[n_persons, 1 + n_specifics] latent =
       append_col(effects[:, 1:1], effects[:, 1 + 1:1 + n_specifics]);
   for (k in 1:n_bundles) {
-    target += binary_bundle_lpmf(pattern[first_bundle_person[k]:first_bundle_person[k + 1] - 1] |
-        latent[bundle_person[first_bundle_person[k]:first_bundle_person[k + 1] - 1],
-        column[first_loading[bundle_item[first_bundle_item[k]]]:first_loading[bundle_item[first_bundle_item[k]]
-        + 1] - 1]], slope[bundle_link[first_bundle_link[k]:first_bundle_link[k + 1] - 1]],
-        intercept[bundle_item[first_bundle_item[k]:first_bundle_item[k + 1] - 1]], right);
+    array[first_bundle_item[k + 1] - first_bundle_item[k]] int items =
+        bundle_item[first_bundle_item[k]:first_bundle_item[k + 1] - 1];
+    target += binary_bundle_lpmf(bundle_pattern[first_bundle_person[k]:first_bundle_person[k + 1]
+        - 1] | latent[bundle_person[first_bundle_person[k]:first_bundle_person[k + 1] - 1],
+        column[first_loading[items[1]]:first_loading[items[1] + 1] - 1]],
+        slope[bundle_link[first_bundle_link[k]:first_bundle_link[k + 1] - 1]], intercept[items],
+        right_in_pattern);
   }
 }
 generated quantities {

@@ -34,7 +34,7 @@ def bundle_data(axes: Axes, y: Ints) -> dict[str, Any]:
         y[np.ix_(who, own)] @ (1 << np.arange(len(own)))
         for own, who in zip(items, persons, strict=True)
     )
-    values = {"n_bundles": len(items), "pattern": np.concatenate([*patterns]) + 1}
+    values = {"n_bundles": len(items), "bundle_pattern": np.concatenate([*patterns]) + 1}
     for name, runs, base in (("item", items, 1), ("link", links, 0), ("person", persons, 1)):
         values |= {
             f"n_bundle_{name}s": sum(map(len, runs)),

@@ -60,11 +60,12 @@ def marginal_cost(model: Model) -> float:
         columns = n_outcomes - len(design.items) + sum(min(n, 100) for n in n_patterns)
         per_node = length * _LISTED_RESPONSE if is_sparse(design) else columns * _MULTIPLY_ADD
         gradient += design.n_persons * _WINDOW * (per_node + _FUSED_EXP)
+    if model.blocks[0].slopes.floating:  # both plans then take about as many steps
+        return gradient * 50
     if _n_item_parameters(model) <= MOST_FOR_DENSE:
         return gradient * 10
     # A diagonal metric is slow to shift or stretch the whole scale, the more so in a long test.
-    drift = 1 if model.blocks[0].slopes.floating else max(1, length / 120)
-    return gradient * 40 * drift
+    return gradient * 40 * max(1, length / 120)
 
 
 def joint_cost(model: Model) -> float:
@@ -72,5 +73,5 @@ def joint_cost(model: Model) -> float:
     n_latents = design.n_persons * (len(design.traits) + len(design.testlets))
     gradient = (_n_responses(model) + n_latents) * _FUSED_RESPONSE
     if model.blocks[0].slopes.floating:
-        return gradient * 40
+        return gradient * 25 * len(model.blocks[0].axes.steps) / len(design.items)
     return gradient * _JOINT_GRADIENTS_PER_DRAW * (3 if design.testlets else 1)

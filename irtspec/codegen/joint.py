@@ -42,7 +42,7 @@ from irtspec.model.resolve import Model
 
 BUNDLE_SIZE = 3
 _RIGHT = Variable(
-    "right",
+    "right_in_pattern",
     "1 where a bundle's item is right in a pattern",
     "data",
     (Number(BUNDLE_SIZE), Number(2**BUNDLE_SIZE)),
@@ -131,20 +131,23 @@ class _Responses:
             return positions(f"bundle_{name}{axes.suffix}", f"{what}, by bundle", size), first
 
         item, first_item = listed("item", "items")
-        link, first_link = listed("link", "slopes") if axes.several_latents else (item, first_item)
+        link, first_link = listed("link", "slopes")
         person, first_person = listed("person", "persons")
-        pattern = positions(f"pattern{axes.suffix}", "each one's answers to it", person.shape[0])
-        own, leader = run(first_person, bundle), item[first_item[bundle]]
-        loadings = run(self.first_loading, leader) if axes.several_latents else Span(leader, leader)
+        pattern = positions(f"bundle_pattern{axes.suffix}", "their answers", person.shape[0])
+        own, size = run(first_person, bundle), first_item[bundle + 1] - first_item[bundle]
+        items = local("items", "", item[run(first_item, bundle)], size, kind="int")
+        loadings = Span(items[1], items[1])
+        if axes.several_latents:
+            loadings = run(self.first_loading, items[1])
         log_lik = call(
             "binary_bundle_lpmf",
             pattern[own],
             latent[person[own]] if one_column else latent[person[own], self.column[loadings]],
-            self.slope[link[run(first_link, bundle)]],
-            self.intercept[item[run(first_item, bundle)]],
+            self.slope[link[run(first_link, bundle)] if axes.several_latents else items],
+            self.intercept[items],
             _RIGHT,
         )
-        return For(bundle, ONE, n_bundles, (Target(log_lik),))
+        return For(bundle, ONE, n_bundles, (Declare(items), Target(log_lik)))
 
 
 def _testlet_pairs(design: Design) -> list[tuple[int, int]]:

@@ -17,8 +17,8 @@ from irtspec.model.priors import Priors, covers
 from irtspec.spec import ir
 from irtspec.spec.distributions import POSITIVE, REAL
 
-SHORTEST_TEST = 600
-"""Responses for each person. Shorter tests get a dense metric, which needs none of this."""
+SHORTEST_TEST = 200
+"""Responses for each person. In shorter tests a dense metric does the same for less."""
 LOG_UNIT, SHIFT = "log_unit", "shift"
 _RANGES = {"a": POSITIVE, "d": REAL}
 _PLAIN_TERMS = (ir.Group, ir.Multigroup, ir.Regress, ir.Weights)

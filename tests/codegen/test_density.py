@@ -360,7 +360,7 @@ def test_bundles_leave_the_density_as_it_is():
     text = "2pl(q1..q14) + dims(A: q1..q9, B: q7..q14) + testlet(T: q1, q2, q13)"
     bundled, plain = (Case(text, "joint", x) for x in ((), (ITEM_BUNDLES,)))
     assert set(np.diff(bundled.values["first_bundle_item"])) == {1, 2, 3}
-    assert "pattern" not in plain.values
+    assert "bundle_pattern" not in plain.values
     point = plain.data.starts(np.random.default_rng(1))
     ours, theirs = (x.stan.log_prob(point, x.values, sig_figs=16) for x in (bundled, plain))
     assert ours.to_numpy() == pytest.approx(theirs.to_numpy())

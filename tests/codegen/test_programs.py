@@ -130,6 +130,28 @@ def test_priors_and_constraints_give_clean_programs(text):
         assert check(data.spec.standalone(data.responses, data.itemdata, plan=plan)[0]) == ""
 
 
+@pytest.mark.parametrize(
+    ("text", "floats"),
+    [
+        ("2pl", True),
+        ("grm + group(school) + multigroup(country) + regress(age)", True),
+        ("2pl\nprior d ~ normal(m, 2)\nprior m ~ normal(0, 1)", True),
+        ("2pl\nprior b ~ normal(0, 2)", False),
+        ("2pl\nprior a ~ uniform(0, 4)", False),
+        ("2pl\nfix q1.a = 1", False),
+        ("2pl\nsigned q1", False),
+        ("2pl + testlet(passage)", False),
+        ("gpcm", False),
+    ],
+)
+def test_a_long_tests_scale_floats_only_if_its_items_are_free(text, floats):
+    data = irt.simulate(text, 150, 210, seed=1)
+    for plan in ("marginal", "joint"):
+        program, _ = data.spec.standalone(data.responses, data.itemdata, plan=plan)
+        assert ("log_unit" in program) == floats
+        assert check(program) == ""
+
+
 def test_a_program_holds_no_sizes_labels_or_values():
     hostile = "*/ } <b>"
     first = irt.parse(
