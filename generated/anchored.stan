@@ -48,8 +48,8 @@ functions {
       int S = first_shared[b + 1] - first_shared[b];
       int C = first_column[b + 1] - first_column[b];
       int Q = last_node[b] - first_node[b] + 1;
-      vector[Q] base = (ones_row_vector(S)
-                        * table[segment(shared, first_shared[b], S), first_node[b]:last_node[b]])';
+      array[S] int common = shared[first_shared[b]:first_shared[b + 1] - 1];
+      vector[Q] base = (ones_row_vector(S) * table[common, first_node[b]:last_node[b]])';
       int last = is_linear[b] ? first_node[b] + 1 : last_node[b];
       matrix[C, last - first_node[b] + 1] change
         = table[segment(added, first_column[b], C), first_node[b]:last];

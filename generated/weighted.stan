@@ -47,10 +47,11 @@ functions {
       int N = first_row[b + 1] - first_row[b];
       int S = first_shared[b + 1] - first_shared[b];
       int C = first_column[b + 1] - first_column[b];
+      array[S] int common = shared[first_shared[b]:first_shared[b + 1] - 1];
       matrix[N, last_node[b] - first_node[b] + 1] joint
         = append_col(block(x, first_row[b], 1, N, C), rep_matrix(1, N, S))
-          * table[append_array(segment(added, first_column[b], C),
-                               segment(shared, first_shared[b], S)), first_node[b]:last_node[b]];
+          * table[append_array(segment(added, first_column[b], C), common),
+                  first_node[b]:last_node[b]];
       for (n in 1:N) {
         log_lik[first_row[b] + n - 1] = log_sum_exp(joint[n]);
       }

@@ -11,6 +11,8 @@ SAMPLERS = {
     "brms": "brms",
 }
 _COLOURS = ("#000000", "#0072B2", "#E69F00", "#009E73", "#CC79A7")
+_ENOUGH_ESS = 100
+"""Below this, a chain's Monte Carlo errors are themselves too rough to judge by."""
 
 
 def least_ess(run, names):
@@ -18,7 +20,7 @@ def least_ess(run, names):
 
 
 def largest_gap(ours, theirs, names):
-    """Between posterior means, in Monte Carlo errors, where the peer's ESS can tell."""
+    """Between posterior means, in Monte Carlo errors."""
     gaps = []
     for name in names & theirs.keys():
         (mean, sd, ess), (their_mean, _, their_ess) = ours[name], theirs[name]
@@ -43,8 +45,10 @@ class Row:
         ran = {program: self.runs[program] for program in SAMPLERS if program in self.runs}
         self.rates = {x: least_ess(run, names) / run["seconds"] for x, run in ran.items()}
         peers = [x for x in ran if x != "irtspec" and np.isfinite(self.rates[x])]
-        self.gap = max((largest_gap(ours, ran[x], names) for x in peers), default=np.nan)
-        self.speed_up = self.rates["irtspec"] / max(map(self.rates.get, peers), default=np.nan)
+        fastest = max(peers, key=self.rates.get, default=None)
+        judges = [x for x in peers if x == fastest or least_ess(ran[x], names) >= _ENOUGH_ESS]
+        self.gap = max((largest_gap(ours, ran[x], names) for x in judges), default=np.nan)
+        self.speed_up = self.rates["irtspec"] / self.rates.get(fastest, np.nan)
 
     def cells(self):
         case, ours = self.case, self.runs["irtspec"]

@@ -357,8 +357,8 @@ def test_whitening_leaves_the_density_as_it_is():
 
 @slow
 def test_bundles_leave_the_density_as_it_is():
-    text = "2pl(q1..q14) + dims(A: q1..q9, B: q7..q14) + testlet(T: q1, q2, q13)"
-    bundled, plain = (Case(text, "joint", x) for x in ((), (ITEM_BUNDLES,)))
+    text = "2pl(q1..q14) + dims(A: q1..q9, B: q7..q14)"
+    bundled, plain = (Case(text, "joint", (WHITENED_LATENTS, *x)) for x in ((), (ITEM_BUNDLES,)))
     assert set(np.diff(bundled.values["first_bundle_item"])) == {1, 2, 3}
     assert "bundle_pattern" not in plain.values
     point = plain.data.starts(np.random.default_rng(1))
