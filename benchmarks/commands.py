@@ -22,8 +22,9 @@ SIMULATIONS = {
     "grm": ("grm", 2000, 36),
 } | {
     f"{family}-{persons}": (family, persons, 40)
-    for family in ("rasch", "2pl")
+    for family, most in {"rasch": 1_000_000, "2pl": 100_000}.items()
     for persons in (1000, 10_000, 100_000, 1_000_000)
+    if persons <= most
 }
 COMMANDS = {
     f"`compile`, `{STRUCTURED}`": ["compile", STRUCTURED],
