@@ -11,18 +11,40 @@
 // Plan: joint; each person's traits are sampled with the model's parameters.
 // Rule whitened-latents: persons are sampled about where a linear model of their scores puts them.
 // Rule item-bundles: binary items on the same latents are computed three at a time.
+// Rule long-steps: a scaled gradient cancels the sampler's error on a normal posterior, for fewer
+// steps.
 functions {
   /**
-   * Up to three binary items as one, whose categories are their patterns of answers. Stan's softmax
-   * regression is vectorised where its logistic one is not. `right` has a column for each pattern.
+   * Binary items in bundles of up to three, each of which is one item whose categories are their
+   * patterns of answers. Stan's softmax regression is vectorised where its logistic one is not.
+   * A bundle's persons, items, slopes and columns of `latent` are each a run in a list.
    */
-  real binary_bundle_lpmf(array[] int pattern, matrix traits, vector slope, vector intercept,
-                          data matrix right) {
-    int J = size(intercept);
-    int D = cols(traits);
-    matrix[D + 1, to_int(2 ^ J)] summed
-      = append_row(to_matrix(slope, D, J), intercept') * block(right, 1, 1, J, to_int(2 ^ J));
-    return categorical_logit_glm_lpmf(pattern | traits, summed[D + 1]', summed[1:D]);
+  real binary_bundles_lpmf(array[] int pattern, matrix latent, vector slope, vector intercept,
+                           array[] int person, array[] int first_person,
+                           array[] int item, array[] int first_item,
+                           array[] int link, array[] int first_link,
+                           array[] int column, array[] int first_column) {
+    matrix[3, 8] right = [[0, 1, 0, 1, 0, 1, 0, 1], [0, 0, 1, 1, 0, 0, 1, 1], [0, 0, 0, 0, 1, 1, 1, 1]];
+    vector[size(first_item) - 1] log_lik;
+    for (b in 1:size(log_lik)) {
+      int N = first_person[b + 1] - first_person[b];
+      int J = first_item[b + 1] - first_item[b];
+      int D = first_column[b + 1] - first_column[b];
+      array[D] int columns = segment(column, first_column[b], D);
+      matrix[D + 1, to_int(2 ^ J)] summed
+        = append_row(to_matrix(slope[segment(link, first_link[b], D * J)], D, J),
+                     intercept[segment(item, first_item[b], J)]')
+          * block(right, 1, 1, J, to_int(2 ^ J));
+      matrix[N, D] traits;
+      if (N == rows(latent)) {
+        traits = latent[:, columns];
+      } else {
+        traits = latent[segment(person, first_person[b], N), columns];
+      }
+      log_lik[b] = categorical_logit_glm_lpmf(segment(pattern, first_person[b], N) | traits,
+                                              summed[D + 1]', summed[1:D]);
+    }
+    return sum(log_lik);
   }
 
   /** One item's responses, 0 or 1, given the traits of those who answered it. */
@@ -43,6 +65,11 @@ functions {
            + append_col(append_col(raw, pull), ones_vector(rows(raw)))
              * append_row(append_row(root' * covariance, covariance[1:cols(pull)]),
                           -centre' * weights);
+  }
+
+  /** Zero to within 1e-12, but with the gradient of x, as rounding has none. */
+  real gradient_only(real x) {
+    return x - round(x * 2 ^ 40) / 2 ^ 40;
   }
 
   /** The prior precision of a person's traits, followed by standard normal effects: L in all. */
@@ -78,26 +105,30 @@ data {
   vector[n_scores] start_flattening;  // makes flattening 1 at the start
   int<lower=0> n_persons;  // number of persons
   matrix[n_persons, n_scores] score;  // item scores, in units of their noise
+  int<lower=0> n_bundle_persons;  // persons of bundles, in all
+  array[n_bundle_persons] int<lower=1> bundle_pattern;  // each person's answers
+  array[n_bundle_persons] int<lower=1> bundle_person;  // persons, by bundle
   int<lower=0> n_bundles;  // bundles of items, computed as one
-  array[n_bundles + 1] int<lower=1> first_bundle_item;  // where each bundle's items start
+  array[n_bundles + 1] int<lower=1> first_bundle_person;  // where each bundle's persons start
   int<lower=0> n_bundle_items;  // items of bundles, in all
   array[n_bundle_items] int<lower=1> bundle_item;  // items, by bundle
-  int<lower=0> n_bundle_persons;  // persons of bundles, in all
-  array[n_bundle_persons] int<lower=1> bundle_pattern;  // their answers
-  array[n_bundles + 1] int<lower=1> first_bundle_person;  // where each bundle's persons start
-  array[n_bundle_persons] int<lower=1> bundle_person;  // persons, by bundle
-  array[n_loadings] int<lower=1> column;  // column of latent for each slope
-  array[n_items + 1] int<lower=1> first_loading;  // where each item's loadings start
+  array[n_bundles + 1] int<lower=1> first_bundle_item;  // where each bundle's items start
   int<lower=0> n_bundle_links;  // slopes of bundles, in all
   array[n_bundle_links] int<lower=1> bundle_link;  // slopes, by bundle
   array[n_bundles + 1] int<lower=1> first_bundle_link;  // where each bundle's slopes start
-  matrix[3, 8] right_in_pattern;  // 1 where a bundle's item is right in a pattern
+  int<lower=0> n_bundle_columns;  // latents of bundles, in all
+  array[n_bundle_columns] int<lower=1> bundle_column;  // latents, by bundle
+  array[n_bundles + 1] int<lower=1> first_bundle_column;  // where each bundle's latents start
+  // 1, but for NUTS with a fixed step size e and a tuned metric: then 2 / (1 + sqrt(1 - e^2))
+  real kick;
   // 1 to generate theta and log_lik, which can cost more than sampling
   int<lower=0, upper=1> with_persons;
   int<lower=0> n_responses;  // responses to 2pl items
   array[n_items + 1] int<lower=1> first_response;  // where each item's start
   array[n_responses] int<lower=0> y;  // its category; sorted by item, then by category
   array[n_responses] int<lower=1> person;  // who gave each response
+  array[n_loadings] int<lower=1> column;  // column of latent for each slope
+  array[n_items + 1] int<lower=1> first_loading;  // where each item's loadings start
   array[n_items + 1] int<lower=1> first_link;  // where each item's slopes start
 }
 parameters {
@@ -144,15 +175,11 @@ model {
   // what slopes multiply
   matrix[n_persons, 1 + n_specifics] latent =
       append_col(effects[:, 1:1], effects[:, 1 + 1:1 + n_specifics]);
-  for (k in 1:n_bundles) {
-    array[first_bundle_item[k + 1] - first_bundle_item[k]] int items =
-        bundle_item[first_bundle_item[k]:first_bundle_item[k + 1] - 1];
-    target += binary_bundle_lpmf(bundle_pattern[first_bundle_person[k]:first_bundle_person[k + 1]
-        - 1] | latent[bundle_person[first_bundle_person[k]:first_bundle_person[k + 1] - 1],
-        column[first_loading[items[1]]:first_loading[items[1] + 1] - 1]],
-        slope[bundle_link[first_bundle_link[k]:first_bundle_link[k + 1] - 1]], intercept[items],
-        right_in_pattern);
-  }
+  target += binary_bundles_lpmf(bundle_pattern | latent, slope, intercept, bundle_person,
+      first_bundle_person, bundle_item, first_bundle_item, bundle_link, first_bundle_link,
+      bundle_column, first_bundle_column);
+  // leaves the density as it is, and multiplies its gradient by kick
+  target += (kick - 1) * gradient_only(target());
 }
 generated quantities {
   vector[n_items] b = -d ./ a[step_loading];  // difficulty

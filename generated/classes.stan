@@ -12,7 +12,14 @@
 // items.
 // Rule person-chunks: persons are computed a few hundred at a time, so that the work stays in the
 // cache.
+// Rule long-steps: a scaled gradient cancels the sampler's error on a normal posterior, for fewer
+// steps.
 functions {
+  /** Zero to within 1e-12, but with the gradient of x, as rounding has none. */
+  real gradient_only(real x) {
+    return x - round(x * 2 ^ 40) / 2 ^ 40;
+  }
+
   /**
    * The log likelihood of all persons, each summed over the nodes of the grid.
    *
@@ -106,6 +113,8 @@ data {
   array[n_batches] int<lower=1> first_node;  // start of each batch's window
   array[n_batches] int<lower=1> last_node;  // end of each batch's window
   array[n_batches] int is_linear;  // 1 where all a batch's columns are linear in theta
+  // 1, but for NUTS with a fixed step size e and a tuned metric: then 2 / (1 + sqrt(1 - e^2))
+  real kick;
   // 1 to generate theta and log_lik, which can cost more than sampling
   int<lower=0, upper=1> with_persons;
   int<lower=0> n_persons;  // number of persons
@@ -157,6 +166,8 @@ model {
       append_row(table_class3, rep_row_vector(0, 1) + log(class_share[3]))), x, x_total,
       batch_weight, first_row, first_shared, shared, first_column, added, first_node, last_node,
       is_linear);
+  // leaves the density as it is, and multiplies its gradient by kick
+  target += (kick - 1) * gradient_only(target());
 }
 generated quantities {
   vector[n_shown] p_class1 = p_all_class1[shown];  // probability of each of them

@@ -6,6 +6,8 @@
 // Location and scale: those of the scores, so theta's mean and sd are free.
 //
 // Plan: marginal; each person's traits are integrated out, and only the model's parameters sampled.
+// Rule long-steps: a scaled gradient cancels the sampler's error on a normal posterior, for fewer
+// steps.
 functions {
   /** The log likelihood of each person's scores, when the true score is normal(location, scale). */
   vector ctt_log_lik(data vector n, data vector average, data vector squares, vector location,
@@ -14,6 +16,11 @@ functions {
     vector[size(n)] variance = error_variance + n .* square(scale);
     return -0.5 * (n * log(2 * pi() * error_variance) + log(variance / error_variance)
                    + squares / error_variance + n .* square(average - location) ./ variance);
+  }
+
+  /** Zero to within 1e-12, but with the gradient of x, as rounding has none. */
+  real gradient_only(real x) {
+    return x - round(x * 2 ^ 40) / 2 ^ 40;
   }
 
   /** Draws of true scores. Their mean is Kelley's estimate. */
@@ -31,6 +38,8 @@ data {
   vector<lower=0>[n_persons] n_scores;  // scores that each person has
   vector[n_persons] average;  // their mean
   vector<lower=0>[n_persons] squares;  // their sum of squares about it
+  // 1, but for NUTS with a fixed step size e and a tuned metric: then 2 / (1 + sqrt(1 - e^2))
+  real kick;
   // 1 to generate theta and log_lik, which can cost more than sampling
   int<lower=0, upper=1> with_persons;
 }
@@ -48,6 +57,8 @@ model {
   // Likelihood, with the true scores integrated out.
   target += sum(ctt_log_lik(n_scores, average, squares, rep_vector(mean_theta, n_persons),
       rep_vector(sd_theta, n_persons), sd_error));
+  // leaves the density as it is, and multiplies its gradient by kick
+  target += (kick - 1) * gradient_only(target());
 }
 generated quantities {
   real reliability = square(sd_theta) / (square(sd_theta) + square(sd_error));  // of one measure

@@ -15,6 +15,8 @@
 // cache.
 // Rule node-windows: persons of like ability are computed together, on only the nodes where they
 // have mass.
+// Rule long-steps: a scaled gradient cancels the sampler's error on a normal posterior, for fewer
+// steps.
 functions {
   /** exp(logits), held short of overflow and of zero, where no probability would change by 1e-260. */
   matrix bounded_odds(matrix logits) {
@@ -22,6 +24,11 @@ functions {
       return exp(logits);
     }
     return exp(fmax(fmin(logits, 600), -600));
+  }
+
+  /** Zero to within 1e-12, but with the gradient of x, as rounding has none. */
+  real gradient_only(real x) {
+    return x - round(x * 2 ^ 40) / 2 ^ 40;
   }
 
   /** A draw from a distribution on equally spaced nodes, each node's mass spread over its cell. */
@@ -112,6 +119,8 @@ data {
   array[n_batches] int<lower=1> first_node;  // start of each batch's window
   array[n_batches] int<lower=1> last_node;  // end of each batch's window
   array[n_batches] int is_linear;  // 1 where all a batch's columns are linear in theta
+  // 1, but for NUTS with a fixed step size e and a tuned metric: then 2 / (1 + sqrt(1 - e^2))
+  real kick;
   // 1 to generate theta and log_lik, which can cost more than sampling
   int<lower=0, upper=1> with_persons;
   int<lower=0> n_persons;  // number of persons
@@ -155,6 +164,8 @@ model {
   target += marginal_log_lik(append_row(table, normal_log_weights(node, 0, 1)), x, x_total,
       batch_weight, first_row, first_shared, shared, first_column, added, first_node, last_node,
       is_linear);
+  // leaves the density as it is, and multiplies its gradient by kick
+  target += (kick - 1) * gradient_only(target());
 }
 generated quantities {
   vector[n_items] b = -d ./ a;  // difficulty

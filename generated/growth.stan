@@ -10,10 +10,17 @@
 //
 // Plan: marginal; each person's traits are integrated out, and only the model's parameters sampled.
 // Rule collapse-patterns: persons with the same data are computed once.
+// Rule long-steps: a scaled gradient cancels the sampler's error on a normal posterior, for fewer
+// steps.
 functions {
   /** By node: the log probability of each item's 0, then the log odds of each item's 1. */
   matrix binary_table(matrix logits) {
     return append_row(-log1p_exp(logits), logits);
+  }
+
+  /** Zero to within 1e-12, but with the gradient of x, as rounding has none. */
+  real gradient_only(real x) {
+    return x - round(x * 2 ^ 40) / 2 ^ 40;
   }
 
   /** The log likelihood of each person, from their pattern on each of two traits. */
@@ -99,6 +106,8 @@ data {
   vector[n_rows] row_weight;  // persons that each row stands for
   array[n_rows] int<lower=1> row_pattern_1;  // each row's pattern on the first trait
   array[n_rows] int<lower=1> row_pattern_2;  // and on the second
+  // 1, but for NUTS with a fixed step size e and a tuned metric: then 2 / (1 + sqrt(1 - e^2))
+  real kick;
   // 1 to generate theta and log_lik, which can cost more than sampling
   int<lower=0, upper=1> with_persons;
   int<lower=0> n_persons;  // number of persons
@@ -152,6 +161,8 @@ model {
   matrix[n_nodes, n_nodes] weights = pair_weights(node, cholesky[2, 1]);
   target += dot_product(row_weight,
       pair_log_lik(prob, weights, first_pattern[2] - 1, row_pattern_1, row_pattern_2));
+  // leaves the density as it is, and multiplies its gradient by kick
+  target += (kick - 1) * gradient_only(target());
 }
 generated quantities {
   vector[n_items] b = -d ./ a;  // difficulty

@@ -17,10 +17,17 @@
 // have mass.
 // Rule weighted-scores: where log odds are linear in theta, persons who saw the same items differ
 // by one number.
+// Rule long-steps: a scaled gradient cancels the sampler's error on a normal posterior, for fewer
+// steps.
 functions {
   /** By node: the log probability of each item's 0, then the log odds of each item's 1. */
   matrix binary_table(matrix logits) {
     return append_row(-log1p_exp(logits), logits);
+  }
+
+  /** Zero to within 1e-12, but with the gradient of x, as rounding has none. */
+  real gradient_only(real x) {
+    return x - round(x * 2 ^ 40) / 2 ^ 40;
   }
 
   /** A draw from a distribution on equally spaced nodes, each node's mass spread over its cell. */
@@ -97,6 +104,8 @@ data {
   array[n_batches] int<lower=1> first_node;  // start of each batch's window
   array[n_batches] int<lower=1> last_node;  // end of each batch's window
   array[n_batches] int is_linear;  // 1 where all a batch's columns are linear in theta
+  // 1, but for NUTS with a fixed step size e and a tuned metric: then 2 / (1 + sqrt(1 - e^2))
+  real kick;
   // 1 to generate theta and log_lik, which can cost more than sampling
   int<lower=0, upper=1> with_persons;
   int<lower=0> n_persons;  // number of persons
@@ -140,6 +149,8 @@ model {
   target += marginal_log_lik(append_row(table, normal_log_weights(node, 0, 1)), x, x_total,
       batch_weight, first_row, first_shared, shared, first_column, added, first_node, last_node,
       is_linear);
+  // leaves the density as it is, and multiplies its gradient by kick
+  target += (kick - 1) * gradient_only(target());
 }
 generated quantities {
   vector[with_persons * n_persons] theta;  // a draw of each person's trait

@@ -20,6 +20,8 @@
 // have mass.
 // Rule weighted-scores: where log odds are linear in theta, persons who saw the same items differ
 // by one number.
+// Rule long-steps: a scaled gradient cancels the sampler's error on a normal posterior, for fewer
+// steps.
 functions {
   /** Each element of x less the one before it in the same item. */
   vector differences(vector x, array[] int first) {
@@ -30,6 +32,11 @@ functions {
       }
     }
     return steps;
+  }
+
+  /** Zero to within 1e-12, but with the gradient of x, as rounding has none. */
+  real gradient_only(real x) {
+    return x - round(x * 2 ^ 40) / 2 ^ 40;
   }
 
   /** A draw from a distribution on equally spaced nodes, each node's mass spread over its cell. */
@@ -148,6 +155,8 @@ data {
   array[n_batches] int is_linear;  // 1 where all a batch's columns are linear in theta
   // responses at each step, less those of the patterns that stand in for them
   vector[n_steps_given] surplus_given;
+  // 1, but for NUTS with a fixed step size e and a tuned metric: then 2 / (1 + sqrt(1 - e^2))
+  real kick;
   // 1 to generate theta and log_lik, which can cost more than sampling
   int<lower=0, upper=1> with_persons;
   int<lower=0> n_persons;  // number of persons
@@ -195,6 +204,8 @@ model {
   // patterns with one sum score differ only in their intercepts
   target += dot_product(surplus_given,
       d[plain_step_given] - step_score[plain_step_given] .* severity[step_severity_given]);
+  // leaves the density as it is, and multiplies its gradient by kick
+  target += (kick - 1) * gradient_only(target());
 }
 generated quantities {
   vector[n_steps] b = -differences(d, first_step);  // difficulty

@@ -21,6 +21,8 @@
 // have mass.
 // Rule weighted-scores: where log odds are linear in theta, persons who saw the same items differ
 // by one number.
+// Rule long-steps: a scaled gradient cancels the sampler's error on a normal posterior, for fewer
+// steps.
 functions {
   /** Running sums of x that start afresh with each item. */
   vector cumulate(vector x, array[] int first) {
@@ -29,6 +31,11 @@ functions {
       sums[first[j]:first[j + 1] - 1] = cumulative_sum(x[first[j]:first[j + 1] - 1]);
     }
     return sums;
+  }
+
+  /** Zero to within 1e-12, but with the gradient of x, as rounding has none. */
+  real gradient_only(real x) {
+    return x - round(x * 2 ^ 40) / 2 ^ 40;
   }
 
   /** A draw from a distribution on equally spaced nodes, each node's mass spread over its cell. */
@@ -156,6 +163,8 @@ data {
   array[n_batches] int is_linear;  // 1 where all a batch's columns are linear in theta
   // responses at each step, less those of the patterns that stand in for them
   vector[n_steps] surplus;
+  // 1, but for NUTS with a fixed step size e and a tuned metric: then 2 / (1 + sqrt(1 - e^2))
+  real kick;
   // 1 to generate theta and log_lik, which can cost more than sampling
   int<lower=0, upper=1> with_persons;
   int<lower=0> n_units;  // rows of the table for each person
@@ -216,6 +225,8 @@ model {
       batch_weight, first_row, first_shared, shared, first_column, added, first_node, last_node,
       is_linear);
   target += dot_product(surplus, d);  // patterns with one sum score differ only in their intercepts
+  // leaves the density as it is, and multiplies its gradient by kick
+  target += (kick - 1) * gradient_only(target());
 }
 generated quantities {
   vector[with_persons * n_persons] theta;  // a draw of each person's trait

@@ -12,7 +12,7 @@ from irtspec.data import bind
 SPECS = Path(__file__).parents[2] / "specs"
 SEED = 1
 _TEST_LENGTH = 30
-_SHORT = {"chains": 2, "draws": 300}
+_SHORT = {"chains": 2, "draws": 500}
 
 
 def example(name):
@@ -103,7 +103,7 @@ CASES = {
     ),
     "long-test": Case("2pl", irt.parse("2pl"), 5000, 100, 2),
     "booklets": Case("2pl", irt.parse("2pl"), 10_000, 200, 2, seen=booklets),
-    "adaptive": Case("2pl", irt.parse("2pl"), 20_000, 1000, 2, seen=adaptive, options=_SHORT),
-    "language-models": Case("2pl", irt.parse("2pl"), 100, 5000, 2, options=_SHORT | {"draws": 500}),
+    "adaptive": Case("2pl", irt.parse("2pl"), 20_000, 1000, 2, seen=adaptive),
+    "language-models": Case("2pl", irt.parse("2pl"), 100, 5000, 2, options=_SHORT),
     "five-dimensions": Case("2pl_dims", irt.parse("2pl + dims(scale)"), 1000, 40, 2, {"sets": 5}),
 }

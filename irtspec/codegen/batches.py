@@ -139,7 +139,8 @@ class SparseBatches:
     with; Stan adds the two first, so that a response is one entry."""
 
     def __init__(self, rows: Rows, chosen: Ints, item_row: Ints, in_chunks: bool) -> None:
-        self._members = rows.chunks(chosen, in_chunks) if len(chosen) else []
+        batches = list(_members(rows, chosen, in_chunks)) if len(chosen) else []
+        self._members = [members for _, members in batches]
         order = np.concatenate([chosen[:0], *self._members])
         outcomes, amounts = rows.outcomes[order], rows.amounts[order]
         cells, used = np.nonzero(outcomes), np.nonzero(amounts)
@@ -153,7 +154,7 @@ class SparseBatches:
             "n_table_rows": len(item_row),
             "item_row": item_row + 1,
             "n_listed": len(order),
-            "listed_weight": rows.counts[order],
+            "listed_weight": np.array([weight for weight, _ in batches]),
             "n_entries": len(kept),
             "entry": entry[kept] + 1,
             "amount": amount[kept],

@@ -1,4 +1,4 @@
-"""Rough person scores, and from them how far to centre each effect whose sd is estimated."""
+"""Rough person scores, and from them how to centre intercepts, and effects with an estimated sd."""
 
 from typing import Any
 
@@ -6,6 +6,9 @@ import numpy as np
 
 from irtspec.model.resolve import Model
 from irtspec.model.responses import Floats, Ints, Responses
+from irtspec.model.thresholds import has_own_takers
+
+_RASCH_STEPS = 20
 
 
 def rough_scores(model: Model, responses: Responses) -> Floats:
@@ -20,6 +23,32 @@ def rough_scores(model: Model, responses: Responses) -> Floats:
         scores[:, item.traits] += np.append(item.leanings, 0)[y, None]
     standardised: Floats = (scores - scores.mean(axis=0)) / (scores.std(axis=0) + 1e-9)
     return standardised
+
+
+def taker_settings(model: Model, responses: Responses) -> dict[str, Floats]:
+    """Where each item's takers lie, by a rough Rasch fit: sum scores ignore what each was given."""
+    items = model.design.items
+    if not has_own_takers(model.design):
+        return {}
+    person, item = np.nonzero(responses.answered)
+    share = responses.y[person, item] / np.array([max(len(x.counts) - 1, 1) for x in items])[item]
+    theta, easiness = np.zeros(len(responses)), np.zeros(len(items))
+    for _ in range(_RASCH_STEPS):
+        for own, owner, precision in ((theta, person, 0.5), (easiness, item, 0.1)):
+            p = 1 / (1 + np.exp(-theta[person] - easiness[item]))
+            rise, curvature = (np.bincount(owner, x, len(own)) for x in (share - p, p * (1 - p)))
+            own += ((rise - precision * own) / (curvature + precision)).clip(-1, 1)
+    reference = theta[responses.level == 0]
+    score = ((theta - reference.mean()) / (reference.std() + 0.1))[person]
+    # One typical person joins each item's takers.
+    takers = np.bincount(item, minlength=len(items)) + 1
+    mean = np.bincount(item, score, len(items)) / takers
+    sd = np.sqrt((np.bincount(item, (score - mean[item]) ** 2, len(items)) + 1) / takers)
+    return {
+        f"taker_{name}{axes.suffix}": values[[axes.members[step.item] for step in axes.steps]]
+        for axes in (block.axes for block in model.blocks)
+        for name, values in (("mean", mean), ("sd", sd))
+    }
 
 
 def _between_groups(score: Floats, group: Ints, sizes: Floats) -> tuple[Floats, Floats, float]:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from math import prod, sqrt
 
-from irtspec.model.design import Design, Item
+from irtspec.model.design import Item
 from irtspec.model.resolve import Model
 
 MOST_FOR_DENSE = 1200
@@ -17,10 +17,6 @@ _WINDOW = 14
 _JOINT_GRADIENTS_PER_DRAW = 120
 
 
-def _n_responses(model: Model) -> int:
-    return sum(sum(item.counts) for item in model.design.items)
-
-
 def _n_item_parameters(model: Model) -> int:
     total = 0
     for axes in (block.axes for block in model.blocks):
@@ -31,12 +27,6 @@ def _n_item_parameters(model: Model) -> int:
     return total
 
 
-def is_sparse(design: Design) -> bool:
-    """Whether listing a person's responses costs less than a column for every category."""
-    counts = [count for item in design.items for count in item.counts]
-    return sum(counts) < 0.05 * design.n_persons * len(counts)
-
-
 def _n_patterns(items: list[Item], n_persons: int) -> int:
     return min(n_persons, prod(len(item.counts) for item in items))
 
@@ -44,7 +34,7 @@ def _n_patterns(items: list[Item], n_persons: int) -> int:
 def marginal_cost(model: Model) -> float:
     design = model.design
     n_outcomes = sum(len(item.counts) for item in design.items)
-    length = _n_responses(model) / design.n_persons
+    length = design.n_responses / design.n_persons
     n_nodes = 10 * sqrt(1 + 0.3 * length / len(design.traits))
     by_set = defaultdict(list)
     for item in design.items:
@@ -58,7 +48,7 @@ def marginal_cost(model: Model) -> float:
         gradient += design.n_persons * n_nodes * _FUSED_EXP
     else:
         columns = n_outcomes - len(design.items) + sum(min(n, 100) for n in n_patterns)
-        per_node = length * _LISTED_RESPONSE if is_sparse(design) else columns * _MULTIPLY_ADD
+        per_node = length * _LISTED_RESPONSE if design.is_sparse else columns * _MULTIPLY_ADD
         gradient += design.n_persons * _WINDOW * (per_node + _FUSED_EXP)
     if model.blocks[0].slopes.floating:  # both plans then take about as many steps
         return gradient * 50
@@ -71,7 +61,7 @@ def marginal_cost(model: Model) -> float:
 def joint_cost(model: Model) -> float:
     design = model.design
     n_latents = design.n_persons * (len(design.traits) + len(design.testlets))
-    gradient = (_n_responses(model) + n_latents) * _FUSED_RESPONSE
+    gradient = (design.n_responses + n_latents) * _FUSED_RESPONSE
     if model.blocks[0].slopes.floating:
         return gradient * 25 * len(model.blocks[0].axes.steps) / len(design.items)
     return gradient * _JOINT_GRADIENTS_PER_DRAW * (3 if design.testlets else 1)

@@ -27,7 +27,6 @@ from irtspec.model.expr import (
     ONE,
     ZERO,
     Expr,
-    Number,
     Span,
     Variable,
     boundaries,
@@ -40,16 +39,7 @@ from irtspec.model.expr import (
 from irtspec.model.population import N_PERSONS
 from irtspec.model.resolve import Model
 
-BUNDLE_SIZE = 3
-_RIGHT = Variable(
-    "right_in_pattern",
-    "1 where a bundle's item is right in a pattern",
-    "data",
-    (Number(BUNDLE_SIZE), Number(2**BUNDLE_SIZE)),
-    value=[
-        [pattern >> item & 1 for pattern in range(2**BUNDLE_SIZE)] for item in range(BUNDLE_SIZE)
-    ],
-)
+BUNDLE_LISTS = {"person": "persons", "item": "items", "link": "slopes", "column": "latents"}
 
 
 def sampled_trait(model: Model) -> Variable:
@@ -120,34 +110,18 @@ class _Responses:
             *(each[item] for each in self.block.asymptotes),
         )
 
-    def in_bundles(self, latent: Variable, one_column: bool) -> For:
-        axes, bundle = self.block.axes, tree.counter("k")
-        n_bundles = count(f"n_bundles{axes.suffix}", "bundles of items, computed as one")
-
-        def listed(name: str, what: str) -> tuple[Variable, Variable]:
-            size = count(f"n_bundle_{name}s{axes.suffix}", f"{what} of bundles, in all")
+    def in_bundles(self, latent: Variable) -> Target:
+        suffix, lists = self.block.axes.suffix, []
+        n_bundles = count(f"n_bundles{suffix}", "bundles of items, computed as one")
+        for name, what in BUNDLE_LISTS.items():
+            size = count(f"n_bundle_{name}s{suffix}", f"{what} of bundles, in all")
             meaning = f"where each bundle's {what} start"
-            first = boundaries(f"first_bundle_{name}{axes.suffix}", meaning, n_bundles)
-            return positions(f"bundle_{name}{axes.suffix}", f"{what}, by bundle", size), first
-
-        item, first_item = listed("item", "items")
-        link, first_link = listed("link", "slopes")
-        person, first_person = listed("person", "persons")
-        pattern = positions(f"bundle_pattern{axes.suffix}", "their answers", person.shape[0])
-        own, size = run(first_person, bundle), first_item[bundle + 1] - first_item[bundle]
-        items = local("items", "", item[run(first_item, bundle)], size, kind="int")
-        loadings = Span(items[1], items[1])
-        if axes.several_latents:
-            loadings = run(self.first_loading, items[1])
-        log_lik = call(
-            "binary_bundle_lpmf",
-            pattern[own],
-            latent[person[own]] if one_column else latent[person[own], self.column[loadings]],
-            self.slope[link[run(first_link, bundle)] if axes.several_latents else items],
-            self.intercept[items],
-            _RIGHT,
+            lists.append(positions(f"bundle_{name}{suffix}", f"{what}, by bundle", size))
+            lists.append(boundaries(f"first_bundle_{name}{suffix}", meaning, n_bundles))
+        pattern = positions(f"bundle_pattern{suffix}", "each person's answers", lists[0].shape[0])
+        return Target(
+            call("binary_bundles_lpmf", pattern, latent, self.slope, self.intercept, *lists)
         )
-        return For(bundle, ONE, n_bundles, (Declare(items), Target(log_lik)))
 
 
 def _testlet_pairs(design: Design) -> list[tuple[int, int]]:
@@ -249,7 +223,7 @@ class SampledTraits:
         ]
         for each in self.responses:
             if self._bundled and each.block.axes.family.kernel == "binary":
-                statements.append(each.in_bundles(self.latent, self.one_column))
+                statements.append(each.in_bundles(self.latent))
                 continue
             log_lik = each.log_lik(self.latent, item, run(each.first, item), self.one_column)
             statements.append(For(item, ONE, each.block.axes.n_items, (Target(log_lik),)))

@@ -7,10 +7,10 @@ from irtspec.codegen import ctt
 from irtspec.codegen.joint import SampledTraits
 from irtspec.codegen.marginal import GridIntegral
 from irtspec.codegen.persons import PersonTraits
-from irtspec.codegen.plan import Plan
+from irtspec.codegen.plan import LONG_STEPS, Plan
 from irtspec.codegen.printer import FUNCTIONS
 from irtspec.codegen.tree import Comment, Declare, Program, Statement, Target, Tilde
-from irtspec.model.expr import Call, Expr, Variable, needed
+from irtspec.model.expr import Call, Expr, Variable, call, needed
 from irtspec.model.priors import Adjustment, Belief, finite
 from irtspec.spec.distributions import DISTRIBUTIONS
 from irtspec.spec.ir import Anchor
@@ -19,6 +19,12 @@ PLAN_WORDS = {
     "marginal": "each person's traits are integrated out, and only the model's parameters sampled",
     "joint": "each person's traits are sampled with the model's parameters",
 }
+KICK = Variable(
+    "kick",
+    "1, but for NUTS with a fixed step size e and a tuned metric: then 2 / (1 + sqrt(1 - e^2))",
+    "data",
+    value=1.0,
+)
 _STAN_NAMES = {"lkj": "lkj_corr_cholesky", "dirichlet": "symmetric_dirichlet"}
 
 
@@ -26,6 +32,9 @@ def lower(plan: Plan) -> Program:
     model = plan.model
     likelihood, output = _likelihood_and_output(plan)
     density = (Comment("Priors."), *map(_prior, model.prior_terms), *likelihood)
+    if LONG_STEPS in plan.rules:
+        reason = "leaves the density as it is, and multiplies its gradient by kick"
+        density += (Target((KICK - 1) * call("gradient_only", call("target")), reason),)
     in_density = set(needed(density))
     variables = needed((model.reported, density, output))
     varying: set[Variable] = set()

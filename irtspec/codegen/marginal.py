@@ -76,7 +76,7 @@ def _listed(table: Expr) -> Target:
         positions("first_listed_node", "start of each batch's window", n_batches),
         positions("last_listed_node", "end of each batch's window", n_batches),
     )
-    weight = Variable("listed_weight", "persons that each stands for", "data", (n_listed,))
+    weight = Variable("listed_weight", "persons that each list stands for", "data", (n_batches,))
     return Target(call("dot_product", weight, log_lik))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Literal
 
-from irtspec.codegen.cost import is_sparse, joint_cost, marginal_cost
+from irtspec.codegen.cost import joint_cost, marginal_cost
 from irtspec.errors import OptionError
 from irtspec.model.resolve import GRID_HOLDS, Model, needs_marginal
 
@@ -19,7 +19,7 @@ class Rule:
     name: str
     effect: str
     applies: Callable[[Model], bool]
-    method: Method = "marginal"
+    methods: tuple[Method, ...] = ("marginal",)
 
 
 def _has_sufficient_scores(model: Model) -> bool:
@@ -40,13 +40,13 @@ def _has_weighted_scores(model: Model) -> bool:
 
 def _is_sparse(model: Model) -> bool:
     is_plain = not (needs_marginal(model.spec) or model.design.testlets)
-    return _has_batches(model) and is_plain and is_sparse(model.design)
+    return _has_batches(model) and is_plain and model.design.is_sparse
 
 
 def _can_be_whitened(model: Model) -> bool:
     """One latent gains little, and sparse data have no room for a matrix of scores."""
     several = model.population.n_traits or model.design.specifics or model.design.testlets
-    return bool(several) and not is_sparse(model.design)
+    return bool(several) and not model.design.is_sparse
 
 
 SUFFICIENT_SCORES = Rule(
@@ -88,13 +88,19 @@ WHITENED_LATENTS = Rule(
     "whitened-latents",
     "persons are sampled about where a linear model of their scores puts them",
     _can_be_whitened,
-    "joint",
+    ("joint",),
 )
 ITEM_BUNDLES = Rule(
     "item-bundles",
     "binary items on the same latents are computed three at a time",
-    lambda model: any(x.kernel == "binary" for x in model.families) and not is_sparse(model.design),
-    "joint",
+    lambda model: any(x.kernel == "binary" for x in model.families) and not model.design.is_sparse,
+    ("joint",),
+)
+LONG_STEPS = Rule(
+    "long-steps",
+    "a scaled gradient cancels the sampler's error on a normal posterior, for fewer steps",
+    lambda model: True,
+    ("marginal", "joint"),
 )
 RULES = (
     SUFFICIENT_SCORES,
@@ -106,6 +112,7 @@ RULES = (
     SPARSE_ROWS,
     WHITENED_LATENTS,
     ITEM_BUNDLES,
+    LONG_STEPS,
 )
 
 
@@ -126,7 +133,7 @@ def plan(model: Model, choice: str = "auto", without: Collection[Rule] = ()) -> 
         raise OptionError(f"plan must be one of {', '.join(PLAN_CHOICES)}, not {choice!r}.")
 
     def planned(method: Method, reason: str) -> Plan:
-        own = (rule for rule in RULES if rule.method == method and rule not in without)
+        own = (rule for rule in RULES if method in rule.methods and rule not in without)
         return Plan(model, method, reason, tuple(rule for rule in own if rule.applies(model)))
 
     if not (model.is_ctt or model.fits_a_grid):

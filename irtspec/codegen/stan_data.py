@@ -6,10 +6,11 @@ from math import comb, prod
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from irtspec.codegen.batches import first_positions
 from irtspec.codegen.bundles import bundle_data
-from irtspec.codegen.centring import group_settings, pool_settings, rough_scores
+from irtspec.codegen.centring import group_settings, pool_settings, rough_scores, taker_settings
 from irtspec.codegen.grid import MOST_NODES, Grid, covering_grid, with_windows
 from irtspec.codegen.layout import Layout
 from irtspec.codegen.linear_scores import linear_scores
@@ -44,7 +45,7 @@ class StanData:
         self._with_persons = with_persons
         self._known = {"n_persons": len(responses), "with_persons": int(with_persons)}
         self._fixed: Values = self._known | self._persons() | group_settings(self.model, responses)
-        self._fixed |= pool_settings(self.model, responses)
+        self._fixed |= pool_settings(self.model, responses) | taker_settings(self.model, responses)
         self._layout: Layout | None = None
         rows = responses
         first: Ints = np.arange(len(responses))
@@ -164,16 +165,26 @@ class StanData:
             starts[variable.name] = start
         return starts
 
-    def rough_variances(self) -> Floats:
-        """Of each unconstrained parameter: large for a person's, small for a shared one."""
-        answered, variances = self.responses.answered.sum(axis=0), []
-        of_person = min(0.3, 4 * len(self.responses) / answered.sum())
+    def _unconstrained(self, values: Sequence[float]) -> NDArray[Any]:
+        """From a value for each of the program's parameters to one for each of their elements."""
+        sizes = []
         for variable in self.program.parameters:
             shape = [int(evaluate(each, self._known)) for each in variable.shape]
-            size = comb(shape[0], 2) if variable.kind == "cholesky_factor_corr" else prod(shape)
-            variance = of_person if N_PERSONS in variable.shape else 6 / (answered.mean() + 10)
-            variances.append(np.full(size, 1 if variable.name in _STANDARDISED else variance))
-        return np.concatenate(variances)
+            is_correlation = variable.kind == "cholesky_factor_corr"
+            sizes.append(comb(shape[0], 2) if is_correlation else prod(shape))
+        return np.repeat(values, sizes)
+
+    def is_person(self) -> NDArray[np.bool_]:
+        """Whether each unconstrained parameter is one person's own."""
+        return self._unconstrained([N_PERSONS in each.shape for each in self.program.parameters])
+
+    def rough_variances(self) -> Floats:
+        """Of each unconstrained parameter: large for a person's, small for a shared one."""
+        answered = self.responses.answered.sum(axis=0)
+        of_person = min(0.3, 4 * len(self.responses) / answered.sum())
+        rough = np.where(self.is_person(), of_person, 6 / (answered.mean() + 10))
+        is_standard = [each.name in _STANDARDISED for each in self.program.parameters]
+        return np.where(self._unconstrained(is_standard), 1, rough)
 
     def _person_start(
         self, name: str, shape: Sequence[Any], rng: np.random.Generator | None

@@ -85,12 +85,21 @@ def coarsest(stan: Stan, data: StanData, exact: Grid, draws: Output) -> GridData
     if len(draws.rows) < 10 or data.n_rows <= _FEW_ROWS:
         return written(stan, data, exact.widened().scaled(0.7))
     # A small sample's posterior has longer tails than the draws about its mode show.
-    factors = _COARSER if len(data.responses) >= 1000 else _COARSER[2:]
+    is_small = len(data.responses) < 1000
+    factors = _COARSER[2:] if is_small else _COARSER
     candidates = [written(stan, data, exact.scaled(factor)) for factor in factors]
-    for candidate, error in zip(candidates, errors(stan, data, candidates, draws), strict=True):
-        if error <= _AIM:
-            return candidate
-    return written(stan, data, exact.widened().scaled(0.75))
+    found = errors(stan, data, candidates, draws)
+    best = next((at for at, error in enumerate(found) if error <= _AIM), None)
+    if best is None:
+        return written(stan, data, exact.widened().scaled(0.75))
+    if best == 0 or is_small or not (0 < found[best] < _AIM / 2 and found[best - 1] < np.inf):
+        return candidates[best]
+    # The log of the error is close to linear in one over the squared spacing.
+    pair = [best, best - 1]
+    density = np.interp(
+        np.log(_AIM / 2), np.log(np.array(found)[pair]), np.array(factors)[pair] ** -2
+    )
+    return written(stan, data, exact.scaled(float(density) ** -0.5))
 
 
 def refined(

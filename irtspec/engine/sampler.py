@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from irtspec.codegen import printer
-from irtspec.codegen.plan import Plan
+from irtspec.codegen.plan import LONG_STEPS, Plan
 from irtspec.codegen.stan_data import StanData
 from irtspec.engine import grid_choice, laplace
 from irtspec.engine.build import build
 from irtspec.engine.classes import relabelled
 from irtspec.engine.output import Output
 from irtspec.engine.progress import Progress
-from irtspec.engine.stan import Adaptation, Chain, Run, Stan
+from irtspec.engine.stan import FULL_DEPTH, Adaptation, Chain, Run, Stan
 from irtspec.engine.tuning import tune_fully, tune_quickly
 from irtspec.engine.verdict import MAX_RHAT, MIN_ESS, Mixing, Verdict, mixing
 from irtspec.engine.warm_start import WarmStart, warm_start
@@ -28,6 +28,8 @@ MAX_DRAWS = 24_000
 """Over all chains."""
 _TARGETS = (0.8, 0.95, 0.99)
 _HOPELESS_RHAT = 1.2
+_SLOW_MIXING = 0.2
+"""With fewer effective draws than this for each draw, trajectories are no longer cut short."""
 _MAX_TRAIT_DRAWS = 4000
 STATISTICS = {
     "lp": "lp__",
@@ -116,13 +118,16 @@ class _Sampler:
             self.start = warm_start(stan, data, n_chains)
         else:
             metric = data.rough_variances()
-            chains = [Chain(data.starts(stan.rng), 0.1, metric) for _ in range(n_chains)]
-            self.start = WarmStart(stan.write(data.values()), None, chains, guessed=True)
+            chains = [Chain(data.starts(stan.rng), 0.15, metric) for _ in range(n_chains)]
+            self.start = WarmStart(stan.write(data.values()), None, chains)
 
     def _tuned(self, chains: list[Chain], target: float, warm: bool) -> tuple[list[Chain], bool]:
         if warm:
-            guessed = self.start.guessed and chains is self.start.chains
-            if tuned := tune_quickly(self.stan, self.start.data, chains, target, guessed):
+            guessed = self.data.plan.method == "joint" and chains is self.start.chains
+            is_person = self.data.is_person() if guessed else None
+            long_steps = LONG_STEPS in self.data.plan.rules and target == _TARGETS[0]
+            data = self.start.data
+            if tuned := tune_quickly(self.stan, data, chains, target, long_steps, is_person):
                 return tuned, True
             self.stan.progress.say("The quick warm-up failed, so Stan adapts from scratch.")
         elif chains[0].metric is not None and target > _TARGETS[0]:
@@ -144,6 +149,8 @@ class _Sampler:
             started = time.process_time()
             mixed, verdict = draws.add(runs)
             self.diagnosing_seconds += time.process_time() - started
+            if verdict.min_ess < _SLOW_MIXING * verdict.chains * verdict.draws:
+                chains = [replace(chain, max_depth=FULL_DEPTH) for chain in chains]
             n_draws, task = _more_draws(verdict), "Sampling more"
             hopeless = verdict.max_rhat > _HOPELESS_RHAT and len(draws.values) > 1
             retune = verdict.diverged and not last_try

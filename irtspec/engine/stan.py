@@ -5,14 +5,15 @@ cmdstanpy cannot set a process's environment or end queued chains, so the proces
 
 import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
+from irtspec.codegen.lower import KICK
 from irtspec.engine.build import Executable
 from irtspec.engine.output import Output
 from irtspec.engine.processes import Finished, run_all
@@ -23,6 +24,7 @@ from irtspec.model.responses import Floats
 Values = Mapping[str, Any]
 # A Cholesky factor that is read back must have rows of length 1 to within 1e-8.
 _DIGITS = "sig_figs=11"
+FULL_DEPTH = 10
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,10 @@ class Chain:
     step_size: float
     metric: Floats | None
     """The inverse mass matrix, or its diagonal. None is the identity."""
+    max_depth: int = FULL_DEPTH
+    """How many times a trajectory may double."""
+    kick: float = 1.0
+    """What the program multiplies its gradient by, under the rule `long-steps`."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +65,7 @@ class Stan:
         self.executable, self.folder, self.rng, self.progress = executable, folder, rng, progress
         self.cpu_seconds = 0.0
         self._numbers = count()
+        self._kicked: dict[tuple[str, float], str] = {}
 
     def _name(self, suffix: str) -> str:
         return f"file{next(self._numbers)}.{suffix}"
@@ -67,6 +74,14 @@ class Stan:
         name = self._name("json")
         (self.folder / name).write_bytes(to_json(values, fallback=lambda array: array.tolist()))
         return name
+
+    def _with_kick(self, data: str, kick: float) -> str:
+        if kick == 1:
+            return data
+        if (data, kick) not in self._kicked:
+            values = from_json((self.folder / data).read_bytes())
+            self._kicked[data, kick] = self.write(values | {KICK.name: kick})
+        return self._kicked[data, kick]
 
     def _command(self, method: Sequence[str], data: str, *output: str) -> list[str]:
         seed = self.rng.integers(2**31 - 1)
@@ -165,7 +180,6 @@ class Stan:
         n_draws: int,
         task: str,
         adaptation: Adaptation | None = None,
-        max_depth: int = 10,
     ) -> list[Run]:
         watched = adaptation is not None and adaptation.watched
         n_warmup = adaptation.iterations if adaptation else 0
@@ -179,7 +193,7 @@ class Stan:
         for chain, stem in zip(chains, stems, strict=True):
             method = ["sample", f"num_samples={n_draws}", f"num_warmup={n_warmup}"]
             method += [f"save_warmup={int(watched)}", "adapt", *_adapt(adaptation)]
-            method += ["algorithm=hmc", "engine=nuts", f"max_depth={max_depth}"]
+            method += ["algorithm=hmc", "engine=nuts", f"max_depth={chain.max_depth}"]
             method += [f"stepsize={chain.step_size}"]
             if chain.metric is not None:
                 kind = "dense_e" if chain.metric.ndim == 2 else "diag_e"
@@ -187,7 +201,7 @@ class Stan:
             method += [f"init={self.write(chain.point)}"]
             output = [f"file={stem}.csv", _DIGITS, "refresh=5"]
             output += [f"diagnostic_file={stem}_raw.csv"] * watched
-            commands.append(self._command(method, data, *output))
+            commands.append(self._command(method, self._with_kick(data, chain.kick), *output))
         with self.progress.bars(task, len(chains), n_draws if n_draws > 1 else n_warmup) as on_line:
             all_finished = self._run(commands, on_line)
         n_rows, runs = n_draws + n_warmup * watched, []
@@ -198,7 +212,8 @@ class Stan:
             if adaptation and adaptation.of_metric:
                 saved = json.loads((self.folder / f"{stem}_metric.json").read_text("utf-8"))
                 metric = np.array(saved["inv_metric"])
-            end = Chain(draws.point(-1, dict(chain.point)), draws["stepsize__"][-1, 0], metric)
+            point, step_size = draws.point(-1, dict(chain.point)), draws["stepsize__"][-1, 0]
+            end = replace(chain, point=point, step_size=step_size, metric=metric)
             runs.append(Run(draws, end, raw))
         return runs
 

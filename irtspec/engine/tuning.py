@@ -3,7 +3,9 @@
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
+from irtspec.engine.long_steps import half_turn_depth, lengthened
 from irtspec.engine.stan import Adaptation, Chain, Run, Stan
 from irtspec.model.responses import Floats
 
@@ -12,7 +14,9 @@ _QUICK_DEPTH = 6
 _FULL_ITERATIONS = 500
 _HOPELESS_STEP = 0.1
 _GOOD_ENOUGH_STEP = 1.1
-"""A normal posterior under its own metric allows about 1.7 over the dimension's fourth root."""
+_BEST_STEP = 1.7
+"""Over the dimension's fourth root, this is what a normal posterior allows under its own metric."""
+_MANY_PARAMETERS = 150
 
 
 def _settled(run: Run) -> slice:
@@ -71,27 +75,48 @@ def _pooled_step_size(runs: list[Run], target: float) -> float:
     return own * float(np.exp(np.clip(shift, -0.7, 0.4)))
 
 
+def _hastened(metric: Floats, is_person: NDArray[np.bool_]) -> Floats:
+    """Thousands of persons set the step size, so the few shared parameters can move faster."""
+    haste = np.clip(np.sqrt(is_person.sum() / (~is_person).sum() / 12), 1, 3)
+    return np.where(is_person, metric, haste * metric)
+
+
 def tune_quickly(
-    stan: Stan, data: str, chains: list[Chain], target: float, guessed: bool = False
+    stan: Stan,
+    data: str,
+    chains: list[Chain],
+    target: float,
+    long_steps: bool,
+    is_person: NDArray[np.bool_] | None = None,
 ) -> list[Chain] | None:
     """Tune the step size, and mend the metric if steps are short. None if that does not help.
 
-    A `guessed` metric gets at least two rounds.
+    `is_person` comes with the joint plan's first metric, a guess that is always mended.
     """
-    metric = chains[0].metric
+    metric, step_size, guessed = chains[0].metric, chains[0].step_size, is_person is not None
     assert metric is not None
+    root, is_large = len(metric) ** 0.25, len(metric) >= _MANY_PARAMETERS
+    if long_steps and metric.ndim == 2 and (tuned := lengthened(stan, data, chains)):
+        return tuned
     for round_, iterations in enumerate(_QUICK_ITERATIONS, start=1):
+        depth = half_turn_depth(min(step_size, _BEST_STEP / root)) if is_large else _QUICK_DEPTH
+        chains = [Chain(x.point, step_size, metric, min(depth, _QUICK_DEPTH)) for x in chains]
         adaptation = Adaptation(iterations, target, watched=True)
-        runs = stan.sample(data, chains, 1, "Warming up", adaptation, _QUICK_DEPTH)
+        runs = stan.sample(data, chains, 1, "Warming up", adaptation)
         step_size = _pooled_step_size(runs, target)
-        reach = step_size * len(metric) ** 0.25 * (0.2 / (1 - target)) ** 0.5
+        reach = step_size * root * (0.2 / (1 - target)) ** 0.5
         done = round_ == len(_QUICK_ITERATIONS)
         if reach < _HOPELESS_STEP and (done or not guessed):
             return None
         done |= round_ > guessed and reach >= _GOOD_ENOUGH_STEP / round_**1.5
-        if not done:
-            metric = improved_metric(metric, runs)
-        chains = [replace(run.end, step_size=step_size, metric=metric) for run in runs]
+        mended = improved_metric(metric, runs)
+        if long_steps and is_large and reach >= _GOOD_ENOUGH_STEP:
+            quickest = mended if is_person is None else _hastened(mended, is_person)
+            trying = [replace(run.end, metric=quickest) for run in runs]
+            if tuned := lengthened(stan, data, trying):
+                return tuned
+        metric = metric if done else mended
+        chains = [Chain(run.end.point, step_size, metric) for run in runs]
         if done:
             break
     return chains

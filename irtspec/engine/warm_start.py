@@ -27,8 +27,6 @@ class WarmStart:
     chains: list[Chain]
     """Their metric is None if the mode was no guide."""
     notes: tuple[str, ...] = ()
-    guessed: bool = False
-    """Whether their metric is only a rough guess."""
 
 
 def _covariance(hessian: Floats) -> Floats | None:
@@ -73,9 +71,9 @@ def _for_many_items(stan: Stan, data: StanData, start: Values, n_chains: int) ->
     """A few short transitions from the mode cost far less than the Hessian's diagonal."""
     (mode,) = stan.modes(written(stan, data, data.first_grid.scaled(1.6)).file, [start])
     near = written(stan, data, data.grid_for(as_parameters(data, mode) * 3).scaled(2))
-    chain = Chain(mode.point(0, dict(start)), 0.2, metric := data.rough_variances())
+    chain = Chain(mode.point(0, dict(start)), 0.2, metric := data.rough_variances(), 4)
     adaptation = Adaptation(_N_DRAWS, 0.8, watched=True)
-    (run,) = stan.sample(near.file, [chain], 1, "Choosing the grid", adaptation, max_depth=4)
+    (run,) = stan.sample(near.file, [chain], 1, "Choosing the grid", adaptation)
     draws, metric = (
         Output(run.output.header, run.output.rows[_N_DRAWS // 2 :]),
         improved_metric(metric, [run]),
@@ -83,7 +81,7 @@ def _for_many_items(stan: Stan, data: StanData, start: Values, n_chains: int) ->
     chosen = coarsest(stan, data, data.grid_for(as_parameters(data, draws)), draws)
     rows = np.linspace(0, len(draws.rows) - 1, n_chains).astype(int)
     chains = [Chain(draws.point(row, dict(start)), 0.2, metric) for row in rows]
-    return WarmStart(chosen.file, chosen.grid, chains, guessed=True)
+    return WarmStart(chosen.file, chosen.grid, chains)
 
 
 def warm_start(stan: Stan, data: StanData, n_chains: int) -> WarmStart:

@@ -120,6 +120,16 @@ class Design:
         )
 
     @property
+    def n_responses(self) -> int:
+        return sum(sum(item.counts) for item in self.items)
+
+    @property
+    def is_sparse(self) -> bool:
+        """Whether listing a person's responses costs less than a column for every category."""
+        n_categories = sum(len(item.counts) for item in self.items)
+        return self.n_responses < 0.05 * self.n_persons * n_categories
+
+    @property
     def latents(self) -> tuple[str, ...]:
         """Whatever items have slopes on: the traits, then the specific traits."""
         return self.traits + self.specifics

@@ -10,10 +10,11 @@ parameters, so their posterior is unchanged.
 from dataclasses import dataclass, replace
 from math import log, sqrt
 from statistics import fmean
+from string import digits
 
 from irtspec.model.axes import Axes
 from irtspec.model.expr import ZERO, Expr, Variable, call, derived
-from irtspec.model.priors import Priors, covers
+from irtspec.model.priors import Priors
 from irtspec.spec import ir
 from irtspec.spec.distributions import POSITIVE, REAL
 
@@ -21,6 +22,7 @@ SHORTEST_TEST = 200
 """Responses for each person. In shorter tests a dense metric does the same for less."""
 LOG_UNIT, SHIFT = "log_unit", "shift"
 _RANGES = {"a": POSITIVE, "d": REAL}
+_ITEMS = ("a", "b", "d")
 _PLAIN_TERMS = (ir.Group, ir.Multigroup, ir.Regress, ir.Weights)
 
 
@@ -37,18 +39,14 @@ class Floating:
     @classmethod
     def of(cls, axes: Axes, priors: Priors, declared: Variable) -> "Floating | None":
         """None unless every item's a and d are its own, and free over their whole ranges."""
-        spec, n_persons = priors.spec, axes.design.n_persons
-        n_responses = sum(sum(item.counts) for item in axes.items)
-        held = any((spec.holding, spec.one(ir.Anchor), spec.one(ir.Identify)))
+        spec, n_persons, n_responses = priors.spec, axes.design.n_persons, axes.design.n_responses
         is_plain = all(isinstance(term, _PLAIN_TERMS) for term in spec.terms)
-        unlimited = all(
-            each.parameter in _RANGES and covers(each, _RANGES[each.parameter])
-            for each in priors.written
-            if each.parameter.rstrip("0123456789") in ("a", "b", "d")
-        )
+        # A prior on b, or on one step alone, changes what is sampled.
+        on_items = {x.parameter for x in priors.written if x.parameter.rstrip(digits) in _ITEMS}
+        is_free = priors.leave_free(_RANGES) and on_items <= _RANGES.keys()
         is_logistic = len(spec.families) == 1 and axes.family.name in ("2pl", "grm")
         is_long = n_responses > SHORTEST_TEST * n_persons
-        if held or not (is_plain and unlimited and is_logistic and is_long):
+        if spec.one(ir.Identify) or not (is_plain and is_free and is_logistic and is_long):
             return None
 
         def drift(name: str, meaning: str, precision: float) -> Variable:

@@ -10,7 +10,7 @@ from math import log
 
 from irtspec.model.axes import Axes
 from irtspec.model.expr import ONE, ZERO, Expr, Variable, call, derived
-from irtspec.model.priors import Priors, covers
+from irtspec.model.priors import Priors
 from irtspec.spec import ir
 from irtspec.spec.distributions import POSITIVE, REAL, UNIT
 
@@ -28,11 +28,8 @@ class Guessing:
     @classmethod
     def of(cls, axes: Axes, priors: Priors) -> "Guessing | None":
         """None unless a, d and c are each an item's own, and free over their whole ranges."""
-        spec = priors.spec
-        held = any((spec.holding, spec.one(ir.Anchor), spec.every(ir.Signed)))
-        own = (each for each in priors.written if each.parameter in _RANGES)
-        unlimited = all(covers(each, _RANGES[each.parameter]) for each in own)
-        if axes.family.asymptotes != ("c",) or held or not unlimited:
+        is_free = priors.leave_free(_RANGES) and not priors.spec.every(ir.Signed)
+        if axes.family.asymptotes != ("c",) or not is_free:
             return None
         shares = [(item.counts[1] + 0.5) / (sum(item.counts) + 1) for item in axes.items]
         shape = (axes.n_items,)

@@ -21,7 +21,7 @@ from irtspec.model.expr import (
     wrap,
 )
 from irtspec.spec.distributions import DISTRIBUTIONS, REAL, Interval
-from irtspec.spec.ir import Prior, Spec
+from irtspec.spec.ir import Anchor, Prior, Spec
 
 REPORTED_NAMES = re.compile(
     r"[abd]\d*|c|u|location|tau\d*|mean|sd|sd_group|sd_testlet|sd_error|icc|group_effect"
@@ -147,7 +147,7 @@ def _support(distribution: str, arguments: Sequence[object]) -> Interval:
     return DISTRIBUTIONS[distribution].support
 
 
-def covers(prior: Prior, interval: Interval) -> bool:
+def _covers(prior: Prior, interval: Interval) -> bool:
     return overlap(_support(prior.distribution, prior.arguments), interval) == interval
 
 
@@ -174,6 +174,13 @@ class Priors:
 
     def adjust(self, log_density: Expr, reason: str) -> None:
         self.terms.append(Adjustment(log_density, reason))
+
+    def leave_free(self, ranges: Mapping[str, Interval]) -> bool:
+        """Whether no item parameter is held, and no prior on these cuts into its range."""
+        own = (each for each in self.written if each.parameter in ranges)
+        return not (self.spec.holding or self.spec.one(Anchor)) and all(
+            _covers(each, ranges[each.parameter]) for each in own
+        )
 
     def whole(self, default: Default, natural: Interval, items: Sequence[int] = ()) -> Share:
         """The one prior on a parameter of the population, or on one that `items` share."""
@@ -256,7 +263,7 @@ class Priors:
                 if (prior.items is None or entry.item in items) and number in (-1, entry.number)
             }
             rank = 2 * (prior.items is not None) + (number >= 0)
-            if misfit and not covers(prior, misfit[0]):
+            if misfit and not _covers(prior, misfit[0]):
                 if members and prior.items is not None:
                     raise self.spec.mistake(prior, misfit[1], prior.distribution)
                 self._misfits[prior] = misfit[1]

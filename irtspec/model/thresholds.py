@@ -7,6 +7,7 @@ from math import isfinite, log
 
 from irtspec.model import starts
 from irtspec.model.axes import Axes
+from irtspec.model.design import Design
 from irtspec.model.expr import (
     ONE,
     ZERO,
@@ -156,15 +157,37 @@ def _stretched(
         slope *= Variable(
             f"d_is_free{axes.suffix}", meaning, "data", (axes.n_steps,), value=by_step
         )
+    mean, sd = (ZERO, ONE) if floating else _takers(axes)
     stretch = derived(
         f"d_stretch{axes.suffix}",
         "how much steeper a curve is than its average over theta",
-        call("sqrt", call("square", slope) / 3 + 1),
+        call("sqrt", call("square", slope * sd) / 3 + 1),
         axes.n_steps,
     )
     priors.adjust(call("sum", call("log", stretch)), "Jacobian: d is sampled unstretched")
     d = floating.intercept(flat, stretch, slopes.by_step, start) if floating else flat * stretch
-    return _variable(axes, "d", d)
+    return _variable(axes, "d", d if mean is ZERO else d - slope * mean)
+
+
+def _takers(axes: Axes) -> tuple[Expr, Expr]:
+    """The mean and sd of the theta to average over. An adaptive test gives each item its own."""
+    if not has_own_takers(axes.design):
+        return ZERO, ONE
+    mean, sd = (
+        Variable(
+            f"taker_{name}{axes.suffix}",
+            f"rough {name} of theta among those who answered each step's item",
+            "data",
+            (axes.n_steps,),
+            value=[usual] * len(axes.steps),
+        )
+        for name, usual in (("mean", 0.0), ("sd", 1.0))
+    )
+    return mean, sd
+
+
+def has_own_takers(design: Design) -> bool:
+    return design.is_sparse and len(design.latents) == 1 and not design.versions
 
 
 def _coordinate(share: Share) -> str:

@@ -287,7 +287,7 @@ def test_generated_theta_follows_each_persons_posterior(text):
 
 @pytest.mark.parametrize(
     "rule",
-    [x for x in RULES if x.method == "marginal" and x is not SPARSE_ROWS],
+    [x for x in RULES if x.methods == ("marginal",) and x is not SPARSE_ROWS],
     ids=lambda rule: rule.name,
 )
 def test_a_rule_leaves_the_density_as_it_is(rule):
@@ -311,6 +311,17 @@ def test_a_rule_leaves_the_density_as_it_is(rule):
         sizes.append((len(rows), (rows * columns * nodes).sum(), values["last_node"].sum()))
     assert sizes[0] != sizes[1]
     assert np.ptp(np.subtract(*densities)) < 5e-3
+
+
+def test_a_kick_scales_the_gradient_and_leaves_the_density_as_it_is():
+    case = Case(cases.ONE_TRAIT, "marginal")
+    point = case.data.starts(np.random.default_rng(1))
+    plain, kicked = (
+        case.stan.log_prob(point, case.values | {"kick": kick}, sig_figs=16).to_numpy()[0]
+        for kick in (1, 1.3)
+    )
+    assert kicked[0] == pytest.approx(plain[0], abs=1e-10)
+    assert kicked[1:] == pytest.approx(1.3 * plain[1:])
 
 
 def test_many_groups_are_batched_apart_without_changing_the_density(monkeypatch):
@@ -343,6 +354,30 @@ def test_sparse_rows_leave_the_density_as_it_is():
         stan = CmdStanModel(exe_file=build(program(data.program), print).path)
         gradients.append(stan.log_prob(point, values, sig_figs=16).to_numpy())
     assert gradients[0] == pytest.approx(gradients[1])
+
+
+@slow
+def test_intercepts_follow_their_takers_without_changing_the_density():
+    simulation = irt.simulate("2pl", 1500, 60, seed=1)
+    items = [f"q{j}" for j in range(1, 61)]
+    y, rng = simulation.responses[items], np.random.default_rng(0)
+    aim, theta = np.linspace(-1.5, 1.5, 60), stats.zscore(y.sum(axis=1).to_numpy())
+    unseen = np.abs(theta[:, None] - aim + rng.normal(0, 0.5, y.shape)).argsort().argsort() > 4
+    bound = bind(simulation.spec, y.mask(unseen))
+    model = resolve(simulation.spec, bound.design)
+    data = StanData(plan(model, "marginal"), bound.responses)
+    values, point = data.values(), data.starts(rng)
+    stan = CmdStanModel(exe_file=build(program(data.program), print).path)
+    a, mean, sd = point["a"], values["taker_mean"], values["taker_sd"]
+    assert np.corrcoef(mean, aim)[0, 1] > 0.8
+    stretch, usual_stretch = np.sqrt(1 + (a * sd) ** 2 / 3), np.sqrt(1 + a**2 / 3)
+    same = point | {"d_flat": (point["d_flat"] * stretch - a * mean) / usual_stretch}
+    usual = values | {"taker_mean": np.zeros(60), "taker_sd": np.ones(60)}
+    ours, theirs = (
+        stan.log_prob(*each, sig_figs=16)["lp__"].item()
+        for each in ((point, values), (same, usual))
+    )
+    assert ours - np.log(stretch).sum() == pytest.approx(theirs - np.log(usual_stretch).sum())
 
 
 @slow

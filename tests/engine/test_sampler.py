@@ -8,7 +8,7 @@ import pytest
 import irtspec as irt
 from irtspec.codegen.plan import plan
 from irtspec.data import bind
-from irtspec.engine import grid_choice, memory, sampler, warm_start
+from irtspec.engine import grid_choice, memory, sampler, tuning, warm_start
 from irtspec.engine.verdict import Verdict, mixing
 from irtspec.model.expr import Label
 from irtspec.model.resolve import resolve
@@ -39,6 +39,18 @@ def test_a_coarse_grid_is_found_out_and_refined(responses, usual, monkeypatch, c
     assert "will be refined" in capsys.readouterr().err
     assert fit.record.grid["error"] <= grid_choice.MAX_ERROR
     assert_same_posterior(fit, usual)
+
+
+def test_long_steps_give_the_same_posterior_in_fewer_steps(monkeypatch):
+    responses = irt.simulate("2pl", 1500, 12, seed=3).responses
+    fit = irt.fit("2pl", responses, seed=1, draws=2000)
+    monkeypatch.setattr(tuning, "lengthened", lambda *arguments: None)
+    plain = irt.fit("2pl", responses, seed=1, draws=2000)
+    assert fit.stored.statistics["n_steps"].max() == 3 < plain.stored.statistics["n_steps"].mean()
+    assert_same_posterior(fit, plain)
+    # Were the draws to follow the scaled gradient, their sds would be 13% too small.
+    ratios = (fit.items.sd / plain.items.sd)[fit.items.parameter != "b"]
+    assert ratios.mean() == pytest.approx(1, abs=0.02)
 
 
 def test_without_a_usable_grid_the_traits_are_sampled(responses, usual, monkeypatch):
