@@ -190,6 +190,9 @@ class SampledTraits:
             } | {"trait": self.trait if population.n_traits else call("to_matrix", self.trait)}
         joined = self._as_columns(self._parts)
         self.latent = local("latent", "what slopes multiply", joined, N_PERSONS, width)
+        self._joining: list[Statement] = [Declare(self.latent)]
+        if isinstance(joined, Variable):
+            self.latent, self._joining = joined, []
 
     def _split(self, latents: Expr) -> dict[str, Expr]:
         if len(self._sizes) == 1:
@@ -219,7 +222,7 @@ class SampledTraits:
             *trait_prior(self.trait, self.persons),
             *(Tilde(call("to_vector", raw), "std_normal") for raw in effects),
             Comment("Likelihood: each item over the persons who answered it."),
-            Declare(self.latent),
+            *self._joining,
         ]
         for each in self.responses:
             if self._bundled and each.block.axes.family.kernel == "binary":
@@ -248,7 +251,7 @@ class SampledTraits:
         response = tree.counter("r")
         size = WITH_PERSONS * total(each.size for each in self.responses)
         log_lik = local("log_lik", "each response's log likelihood, given the traits", None, size)
-        body: list[Statement] = [Declare(self.latent), Assign(theta, trait)]
+        body: list[Statement] = [*self._joining, Assign(theta, trait)]
         before: Expr = ZERO
         for each in self.responses:
             own = each.log_lik(self.latent, item, Span(response, response), self.one_column)
