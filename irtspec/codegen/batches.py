@@ -115,7 +115,7 @@ class Batches:
         self._data = {
             "n_rows": len(x),
             "batch_width": x.shape[1],
-            "x": x,
+            "x_transposed": x.T,  # a batch is then one stretch of memory
             "x_total": np.concatenate([each.sum(axis=0) for each in xs]),
             "n_batches": len(xs),
             "batch_weight": np.array(weights),

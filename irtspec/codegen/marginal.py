@@ -35,7 +35,7 @@ def _batch_data() -> tuple[Variable, ...]:
     n_columns = count("n_columns", "columns of x, over all batches")
     width = count("batch_width", "the most columns that one batch has")
     return (
-        Variable("x", "where a person differs from the batch", "data", (_N_ROWS, width)),
+        Variable("x_transposed", "where a person differs from the batch", "data", (width, _N_ROWS)),
         Variable("x_total", "sum of each column in its batch", "data", (n_columns,), "row_vector"),
         Variable(
             "batch_weight", "persons that each of a batch's rows stands for", "data", (n_batches,)

@@ -7,7 +7,7 @@
  * regression on x, which Stan computes in one call with analytic gradients. If x's rows of the
  * table are linear in the node, that regression needs only each person's sum of their slopes.
  */
-real marginal_log_lik(matrix table, data matrix x, data row_vector x_total,
+real marginal_log_lik(matrix table, data matrix x_transposed, data row_vector x_total,
                       data vector batch_weight, array[] int first_row,
                       array[] int first_shared, array[] int shared,
                       array[] int first_column, array[] int added,
@@ -25,11 +25,13 @@ real marginal_log_lik(matrix table, data matrix x, data row_vector x_total,
       = table[segment(added, first_column[b], C), first_node[b]:last];
     log_lik[b] = N * base[1] + segment(x_total, first_column[b], C) * col(change, 1);
     if (is_linear[b]) {
-      vector[N] score = block(x, first_row[b], 1, N, C) * (col(change, 2) - col(change, 1));
+      vector[N] score = block(x_transposed, 1, first_row[b], C, N)'
+                        * (col(change, 2) - col(change, 1));
       log_lik[b] -= categorical_logit_glm_lpmf(1 | to_matrix(score), base,
                                                to_matrix(linspaced_row_vector(Q, 0, Q - 1)));
     } else {
-      log_lik[b] -= categorical_logit_glm_lpmf(1 | block(x, first_row[b], 1, N, C), base, change);
+      log_lik[b] -= categorical_logit_glm_lpmf(1 | block(x_transposed, 1, first_row[b], C, N)',
+                                               base, change);
     }
   }
   return dot_product(batch_weight, log_lik);
