@@ -18,25 +18,40 @@
 // Rule long-steps: a scaled gradient cancels the sampler's error on a normal posterior, for fewer
 // steps.
 functions {
+  /** exp(logits), held short of overflow and of zero, where no probability would change by 1e-260. */
+  matrix bounded_odds(matrix logits) {
+    if (max(logits) < 600 && min(logits) > -600) {
+      return exp(logits);
+    }
+    return exp(fmax(fmin(logits, 600), -600));
+  }
+
   /**
    * By node: the log probability of each item's lowest category, then the log odds of each other
-   * against it. A difference of logistics is written as a product, which cannot cancel to zero.
+   * against it. If an item's first step has `odds` E, and a category lies between steps with odds
+   * r E and s E, then 1 / P(category) = (1 / E + (r + s) + r s E) / (r - s). No two probabilities
+   * are subtracted, and an item takes one product.
    */
-  matrix cumulative_table(matrix logits, array[] int first) {
-    int J = size(first) - 1;
-    matrix[rows(logits), cols(logits)] miss = log1p_exp(logits);  // -log P(below the step)
-    matrix[rows(logits), cols(logits)] log_odds = logits;
+  matrix cumulative_table(matrix odds, vector intercept, array[] int first, array[] int item) {
+    int J = rows(odds);
+    int Q = cols(odds);
+    matrix[Q, 2 * J + 1] powers = append_col(append_row(inv(odds), odds)', ones_vector(Q));
+    matrix[Q, size(item)] inverse_prob;
     for (j in 1:J) {
-      for (s in first[j]:first[j + 1] - 1) {
-        if (s > first[j]) {
-          log_odds[s] += miss[first[j]] - miss[s];
-        }
-        if (s < first[j + 1] - 1) {
-          log_odds[s] += log1m_exp(logits[s + 1, 1] - logits[s, 1]) - miss[s + 1];
-        }
+      int S = first[j + 1] - first[j];
+      matrix[3, S] terms;
+      real r = 1;
+      for (k in 1:S) {
+        real s = k < S ? exp(intercept[first[j] + k] - intercept[first[j]]) : 0;
+        terms[1, k] = inv(r - s);
+        terms[2, k] = (r + s) * terms[1, k];
+        terms[3, k] = r * s * terms[1, k];
+        r = s;
       }
+      inverse_prob[:, first[j]:first[j + 1] - 1] = powers[:, {j, 2 * J + 1, J + j}] * terms;
     }
-    return append_row(-miss[first[1:J]], log_odds);
+    matrix[J, Q] miss = log1p(odds);  // -log P(lowest category)
+    return append_row(-miss, miss[item] - log(inverse_prob)');
   }
 
   /** Zero to within 1e-12, but with the gradient of x, as rounding has none. */
@@ -58,7 +73,7 @@ functions {
    * regression on x, which Stan computes in one call with analytic gradients. If x's rows of the
    * table are linear in the node, that regression needs only each person's sum of their slopes.
    */
-  real marginal_log_lik(matrix table, data matrix x, data row_vector x_total,
+  real marginal_log_lik(matrix table, data matrix x_transposed, data row_vector x_total,
                         data vector batch_weight, array[] int first_row,
                         array[] int first_shared, array[] int shared,
                         array[] int first_column, array[] int added,
@@ -76,11 +91,13 @@ functions {
         = table[segment(added, first_column[b], C), first_node[b]:last];
       log_lik[b] = N * base[1] + segment(x_total, first_column[b], C) * col(change, 1);
       if (is_linear[b]) {
-        vector[N] score = block(x, first_row[b], 1, N, C) * (col(change, 2) - col(change, 1));
+        vector[N] score = block(x_transposed, 1, first_row[b], C, N)'
+                          * (col(change, 2) - col(change, 1));
         log_lik[b] -= categorical_logit_glm_lpmf(1 | to_matrix(score), base,
                                                  to_matrix(linspaced_row_vector(Q, 0, Q - 1)));
       } else {
-        log_lik[b] -= categorical_logit_glm_lpmf(1 | block(x, first_row[b], 1, N, C), base, change);
+        log_lik[b] -= categorical_logit_glm_lpmf(1 | block(x_transposed, 1, first_row[b], C, N)',
+                                                 base, change);
       }
     }
     return dot_product(batch_weight, log_lik);
@@ -108,6 +125,23 @@ functions {
   matrix step_logits(vector slope, vector intercept, row_vector theta) {
     return append_col(slope, intercept) * append_row(theta, ones_row_vector(size(theta)));
   }
+
+  /**
+   * A matrix whose cells, column by column, are the lowest 30 bits of each word, but for `amount`
+   * at each `place`. Stan does this far faster than it reads a number for each cell.
+   */
+  matrix unpacked(array[] int words, array[] int place, vector amount, int n_rows, int n_columns) {
+    vector[30 * size(words)] cells;
+    for (w in 1:size(words)) {
+      int rest = words[w];
+      for (bit in 1:30) {
+        cells[30 * (w - 1) + bit] = rest % 2;
+        rest = rest %/% 2;
+      }
+    }
+    cells[place] = amount;
+    return to_matrix(head(cells, n_rows * n_columns), n_rows, n_columns);
+  }
 }
 data {
   int<lower=0> n_items;  // number of grm items
@@ -117,9 +151,13 @@ data {
   int<lower=0> n_nodes;  // size of the grid for the standardised trait
   real grid_start;  // its first node
   real<lower=0> grid_spacing;  // distance between its nodes
-  int<lower=0> n_rows;  // persons left to compute once like ones are merged
   int<lower=0> batch_width;  // the most columns that one batch has
-  matrix[n_rows, batch_width] x;  // where a person differs from the batch
+  int<lower=0> n_rows;  // persons left to compute once like ones are merged
+  int<lower=0> n_x_words;  // length of x_word
+  array[n_x_words] int x_word;  // the cells of x, row by row, as bits
+  int<lower=0> n_x_amounts;  // cells of x that are neither 0 nor 1
+  array[n_x_amounts] int<lower=1> x_place;  // where those cells are
+  vector[n_x_amounts] x_amount;  // what they hold
   int<lower=0> n_columns;  // columns of x, over all batches
   row_vector[n_columns] x_total;  // sum of each column in its batch
   int<lower=0> n_batches;  // batches of similar persons
@@ -146,6 +184,9 @@ transformed data {
   row_vector[n_nodes] node =
       linspaced_row_vector(n_nodes, grid_start, grid_start + grid_spacing * (n_nodes - 1));
   int n_categories = n_items + n_steps;  // over all items
+  // where a person differs from the batch
+  matrix[batch_width, n_rows] x_transposed =
+      unpacked(x_word, x_place, x_amount, batch_width, n_rows);
   int n_fine_nodes = 4 * (n_nodes - 1) + 1;  // size of fine_node
   // a finer grid, for drawing theta
   row_vector[n_fine_nodes] fine_node =
@@ -175,15 +216,16 @@ model {
   d ~ normal(hyper_mu_d, hyper_sigma_d);
 
   // Likelihood, with each person's theta summed out.
-  // logit of each step at each node
-  matrix[n_steps, n_nodes] logits = step_logits(a[step_item], d, node);
+  // odds of each item's first step at each node
+  matrix[n_items, n_nodes] odds = bounded_odds(step_logits(a[step_item][first_step[1:n_items]],
+      d[first_step[1:n_items]], node));
   // by node: zero for no response, then log probabilities of lowest categories, and log odds of the
   // others
   matrix[n_categories + 1, n_nodes] table =
-      append_row(rep_row_vector(0, n_nodes), cumulative_table(logits, first_step));
-  target += marginal_log_lik(append_row(table, normal_log_weights(node, 0, 1)), x, x_total,
-      batch_weight, first_row, first_shared, shared, first_column, added, first_node, last_node,
-      is_linear);
+      append_row(rep_row_vector(0, n_nodes), cumulative_table(odds, d, first_step, step_item));
+  target += marginal_log_lik(append_row(table, normal_log_weights(node, 0, 1)), x_transposed,
+      x_total, batch_weight, first_row, first_shared, shared, first_column, added, first_node,
+      last_node, is_linear);
   // leaves the density as it is, and multiplies its gradient by kick
   target += (kick - 1) * gradient_only(target());
 }
@@ -192,12 +234,14 @@ generated quantities {
   vector[with_persons * n_persons] theta;  // a draw of each person's trait
   vector[with_persons * n_persons] log_lik;  // each person's log likelihood, theta integrated out
   if (with_persons) {
-    // logit of each step at each node
-    matrix[n_steps, n_fine_nodes] logits = step_logits(a[step_item], d, fine_node);
+    // odds of each item's first step at each node
+    matrix[n_items, n_fine_nodes] odds =
+        bounded_odds(step_logits(a[step_item][first_step[1:n_items]], d[first_step[1:n_items]],
+        fine_node));
     // by node: zero for no response, then log probabilities of lowest categories, and log odds of
     // the others
-    matrix[n_categories + 1, n_fine_nodes] table =
-        append_row(rep_row_vector(0, n_fine_nodes), cumulative_table(logits, first_step));
+    matrix[n_categories + 1, n_fine_nodes] table = append_row(rep_row_vector(0, n_fine_nodes),
+        cumulative_table(odds, d, first_step, step_item));
     for (n in 1:n_persons) {
       // log density of this person's responses and each node
       row_vector[n_fine_nodes] log_joint =

@@ -41,7 +41,7 @@ functions {
    * regression on x, which Stan computes in one call with analytic gradients. If x's rows of the
    * table are linear in the node, that regression needs only each person's sum of their slopes.
    */
-  real marginal_log_lik(matrix table, data matrix x, data row_vector x_total,
+  real marginal_log_lik(matrix table, data matrix x_transposed, data row_vector x_total,
                         data vector batch_weight, array[] int first_row,
                         array[] int first_shared, array[] int shared,
                         array[] int first_column, array[] int added,
@@ -59,11 +59,13 @@ functions {
         = table[segment(added, first_column[b], C), first_node[b]:last];
       log_lik[b] = N * base[1] + segment(x_total, first_column[b], C) * col(change, 1);
       if (is_linear[b]) {
-        vector[N] score = block(x, first_row[b], 1, N, C) * (col(change, 2) - col(change, 1));
+        vector[N] score = block(x_transposed, 1, first_row[b], C, N)'
+                          * (col(change, 2) - col(change, 1));
         log_lik[b] -= categorical_logit_glm_lpmf(1 | to_matrix(score), base,
                                                  to_matrix(linspaced_row_vector(Q, 0, Q - 1)));
       } else {
-        log_lik[b] -= categorical_logit_glm_lpmf(1 | block(x, first_row[b], 1, N, C), base, change);
+        log_lik[b] -= categorical_logit_glm_lpmf(1 | block(x_transposed, 1, first_row[b], C, N)',
+                                                 base, change);
       }
     }
     return dot_product(batch_weight, log_lik);
@@ -115,6 +117,23 @@ functions {
     }
     return x;
   }
+
+  /**
+   * A matrix whose cells, column by column, are the lowest 30 bits of each word, but for `amount`
+   * at each `place`. Stan does this far faster than it reads a number for each cell.
+   */
+  matrix unpacked(array[] int words, array[] int place, vector amount, int n_rows, int n_columns) {
+    vector[30 * size(words)] cells;
+    for (w in 1:size(words)) {
+      int rest = words[w];
+      for (bit in 1:30) {
+        cells[30 * (w - 1) + bit] = rest % 2;
+        rest = rest %/% 2;
+      }
+    }
+    cells[place] = amount;
+    return to_matrix(head(cells, n_rows * n_columns), n_rows, n_columns);
+  }
 }
 data {
   int<lower=0> n_steps;  // categories above the lowest, over all items
@@ -131,9 +150,13 @@ data {
   array[n_steps] int<lower=1> lowest_d;  // its item's first category in d
   real grid_start;  // its first node
   real<lower=0> grid_spacing;  // distance between its nodes
-  int<lower=0> n_rows;  // persons left to compute once like ones are merged
   int<lower=0> batch_width;  // the most columns that one batch has
-  matrix[n_rows, batch_width] x;  // where a person differs from the batch
+  int<lower=0> n_rows;  // persons left to compute once like ones are merged
+  int<lower=0> n_x_words;  // length of x_word
+  array[n_x_words] int x_word;  // the cells of x, row by row, as bits
+  int<lower=0> n_x_amounts;  // cells of x that are neither 0 nor 1
+  array[n_x_amounts] int<lower=1> x_place;  // where those cells are
+  vector[n_x_amounts] x_amount;  // what they hold
   int<lower=0> n_columns;  // columns of x, over all batches
   row_vector[n_columns] x_total;  // sum of each column in its batch
   int<lower=0> n_batches;  // batches of similar persons
@@ -162,6 +185,9 @@ transformed data {
   row_vector[n_nodes] node =
       linspaced_row_vector(n_nodes, grid_start, grid_start + grid_spacing * (n_nodes - 1));
   int n_categories = n_items + n_steps;  // over all items
+  // where a person differs from the batch
+  matrix[batch_width, n_rows] x_transposed =
+      unpacked(x_word, x_place, x_amount, batch_width, n_rows);
   int n_fine_nodes = 4 * (n_nodes - 1) + 1;  // size of fine_node
   // a finer grid, for drawing theta
   row_vector[n_fine_nodes] fine_node =
@@ -191,9 +217,9 @@ model {
   // others
   matrix[n_categories + 1, n_nodes] table =
       append_row(rep_row_vector(0, n_nodes), softmax_table(logits, first_step));
-  target += marginal_log_lik(append_row(table, normal_log_weights(node, 0, 1)), x, x_total,
-      batch_weight, first_row, first_shared, shared, first_column, added, first_node, last_node,
-      is_linear);
+  target += marginal_log_lik(append_row(table, normal_log_weights(node, 0, 1)), x_transposed,
+      x_total, batch_weight, first_row, first_shared, shared, first_column, added, first_node,
+      last_node, is_linear);
   // leaves the density as it is, and multiplies its gradient by kick
   target += (kick - 1) * gradient_only(target());
 }

@@ -13,25 +13,40 @@
 // Rule long-steps: a scaled gradient cancels the sampler's error on a normal posterior, for fewer
 // steps.
 functions {
+  /** exp(logits), held short of overflow and of zero, where no probability would change by 1e-260. */
+  matrix bounded_odds(matrix logits) {
+    if (max(logits) < 600 && min(logits) > -600) {
+      return exp(logits);
+    }
+    return exp(fmax(fmin(logits, 600), -600));
+  }
+
   /**
    * By node: the log probability of each item's lowest category, then the log odds of each other
-   * against it. A difference of logistics is written as a product, which cannot cancel to zero.
+   * against it. If an item's first step has `odds` E, and a category lies between steps with odds
+   * r E and s E, then 1 / P(category) = (1 / E + (r + s) + r s E) / (r - s). No two probabilities
+   * are subtracted, and an item takes one product.
    */
-  matrix cumulative_table(matrix logits, array[] int first) {
-    int J = size(first) - 1;
-    matrix[rows(logits), cols(logits)] miss = log1p_exp(logits);  // -log P(below the step)
-    matrix[rows(logits), cols(logits)] log_odds = logits;
+  matrix cumulative_table(matrix odds, vector intercept, array[] int first, array[] int item) {
+    int J = rows(odds);
+    int Q = cols(odds);
+    matrix[Q, 2 * J + 1] powers = append_col(append_row(inv(odds), odds)', ones_vector(Q));
+    matrix[Q, size(item)] inverse_prob;
     for (j in 1:J) {
-      for (s in first[j]:first[j + 1] - 1) {
-        if (s > first[j]) {
-          log_odds[s] += miss[first[j]] - miss[s];
-        }
-        if (s < first[j + 1] - 1) {
-          log_odds[s] += log1m_exp(logits[s + 1, 1] - logits[s, 1]) - miss[s + 1];
-        }
+      int S = first[j + 1] - first[j];
+      matrix[3, S] terms;
+      real r = 1;
+      for (k in 1:S) {
+        real s = k < S ? exp(intercept[first[j] + k] - intercept[first[j]]) : 0;
+        terms[1, k] = inv(r - s);
+        terms[2, k] = (r + s) * terms[1, k];
+        terms[3, k] = r * s * terms[1, k];
+        r = s;
       }
+      inverse_prob[:, first[j]:first[j + 1] - 1] = powers[:, {j, 2 * J + 1, J + j}] * terms;
     }
-    return append_row(-miss[first[1:J]], log_odds);
+    matrix[J, Q] miss = log1p(odds);  // -log P(lowest category)
+    return append_row(-miss, miss[item] - log(inverse_prob)');
   }
 
   /** Zero to within 1e-12, but with the gradient of x, as rounding has none. */
@@ -122,6 +137,7 @@ data {
   array[n_links] int<lower=1> link_loading;  // loading of each link
   real grid_start;  // its first node
   real<lower=0> grid_spacing;  // distance between its nodes
+  array[n_steps] int<lower=1> step_item;  // item of each step
   int<lower=0> n_patterns;  // distinct response patterns, over all sets of items
   int<lower=0> pattern_width;  // the most categories that occur in one trait
   matrix[n_patterns, pattern_width] pattern;  // 1 where a pattern has a row of item_table
@@ -173,10 +189,11 @@ model {
   cholesky ~ lkj_corr_cholesky(2);
 
   // Likelihood, with each person's theta summed out.
-  // logit of each step at each node
-  matrix[n_steps, n_nodes] logits = step_logits(a[link_loading], d, node);
+  // odds of each item's first step at each node
+  matrix[n_items, n_nodes] odds = bounded_odds(step_logits(a[link_loading][first_step[1:n_items]],
+      d[first_step[1:n_items]], node));
   // log probabilities of lowest categories, and log odds of the others
-  matrix[n_categories, n_nodes] item_table = cumulative_table(logits, first_step);
+  matrix[n_categories, n_nodes] item_table = cumulative_table(odds, d, first_step, step_item);
   // probability of each pattern
   matrix[n_patterns, n_nodes] prob =
       pattern_prob(item_table, pattern, first_pattern, first_set_outcome, set_outcome);
@@ -195,10 +212,13 @@ generated quantities {
   matrix[with_persons * n_persons, n_traits] theta;  // a draw of each person's trait
   vector[with_persons * n_persons] log_lik;  // each person's log likelihood, theta integrated out
   if (with_persons) {
-    // logit of each step at each node
-    matrix[n_steps, n_fine_nodes] logits = step_logits(a[link_loading], d, fine_node);
+    // odds of each item's first step at each node
+    matrix[n_items, n_fine_nodes] odds =
+        bounded_odds(step_logits(a[link_loading][first_step[1:n_items]], d[first_step[1:n_items]],
+        fine_node));
     // log probabilities of lowest categories, and log odds of the others
-    matrix[n_categories, n_fine_nodes] item_table = cumulative_table(logits, first_step);
+    matrix[n_categories, n_fine_nodes] item_table =
+        cumulative_table(odds, d, first_step, step_item);
     // probability of each pattern
     matrix[n_patterns, n_fine_nodes] prob =
         pattern_prob(item_table, pattern, first_pattern, first_set_outcome, set_outcome);

@@ -45,18 +45,18 @@ functions {
    * log p(responses, node) is a sum of rows of the table. Similar persons form a batch: they
    * share some rows, x says which others each of them adds, and only a window of nodes matters.
    */
-  vector row_log_lik(matrix table, data matrix x, array[] int first_row,
+  vector row_log_lik(matrix table, data matrix x_transposed, array[] int first_row,
                      array[] int first_shared, array[] int shared,
                      array[] int first_column, array[] int added,
                      array[] int first_node, array[] int last_node) {
-    vector[rows(x)] log_lik;
+    vector[cols(x_transposed)] log_lik;
     for (b in 1:size(first_node)) {
       int N = first_row[b + 1] - first_row[b];
       int S = first_shared[b + 1] - first_shared[b];
       int C = first_column[b + 1] - first_column[b];
       array[S] int common = shared[first_shared[b]:first_shared[b + 1] - 1];
       matrix[N, last_node[b] - first_node[b] + 1] joint
-        = append_col(block(x, first_row[b], 1, N, C), rep_matrix(1, N, S))
+        = append_col(block(x_transposed, 1, first_row[b], C, N)', rep_matrix(1, N, S))
           * table[append_array(segment(added, first_column[b], C), common),
                   first_node[b]:last_node[b]];
       for (n in 1:N) {
@@ -70,6 +70,23 @@ functions {
   matrix step_logits(vector slope, vector intercept, row_vector theta) {
     return append_col(slope, intercept) * append_row(theta, ones_row_vector(size(theta)));
   }
+
+  /**
+   * A matrix whose cells, column by column, are the lowest 30 bits of each word, but for `amount`
+   * at each `place`. Stan does this far faster than it reads a number for each cell.
+   */
+  matrix unpacked(array[] int words, array[] int place, vector amount, int n_rows, int n_columns) {
+    vector[30 * size(words)] cells;
+    for (w in 1:size(words)) {
+      int rest = words[w];
+      for (bit in 1:30) {
+        cells[30 * (w - 1) + bit] = rest % 2;
+        rest = rest %/% 2;
+      }
+    }
+    cells[place] = amount;
+    return to_matrix(head(cells, n_rows * n_columns), n_rows, n_columns);
+  }
 }
 data {
   int<lower=0> n_items;  // number of 2pl items
@@ -79,7 +96,11 @@ data {
   int<lower=0> n_rows;  // persons left to compute once like ones are merged
   vector[n_rows] row_weight;  // persons that each row stands for
   int<lower=0> batch_width;  // the most columns that one batch has
-  matrix[n_rows, batch_width] x;  // where a person differs from the batch
+  int<lower=0> n_x_words;  // length of x_word
+  array[n_x_words] int x_word;  // the cells of x, row by row, as bits
+  int<lower=0> n_x_amounts;  // cells of x that are neither 0 nor 1
+  array[n_x_amounts] int<lower=1> x_place;  // where those cells are
+  vector[n_x_amounts] x_amount;  // what they hold
   int<lower=0> n_batches;  // batches of similar persons
   array[n_batches + 1] int<lower=1> first_row;  // where each batch's rows of x start
   array[n_batches + 1] int<lower=1> first_shared;  // where each batch's shared rows start
@@ -103,6 +124,9 @@ transformed data {
   row_vector[n_nodes] node =
       linspaced_row_vector(n_nodes, grid_start, grid_start + grid_spacing * (n_nodes - 1));
   int n_categories = n_items + n_items;  // over all items
+  // where a person differs from the batch
+  matrix[batch_width, n_rows] x_transposed =
+      unpacked(x_word, x_place, x_amount, batch_width, n_rows);
   int n_fine_nodes = 4 * (n_nodes - 1) + 1;  // size of fine_node
   // a finer grid, for drawing theta
   row_vector[n_fine_nodes] fine_node =
@@ -130,7 +154,7 @@ model {
   matrix[n_categories + 1, n_nodes] table =
       append_row(rep_row_vector(0, n_nodes), binary_table(logits));
   target += dot_product(row_weight, row_log_lik(append_row(table, normal_log_weights(node, 0, 1)),
-      x, first_row, first_shared, shared, first_column, added, first_node, last_node));
+      x_transposed, first_row, first_shared, shared, first_column, added, first_node, last_node));
   // leaves the density as it is, and multiplies its gradient by kick
   target += (kick - 1) * gradient_only(target());
 }

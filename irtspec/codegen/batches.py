@@ -13,6 +13,7 @@ from irtspec.model.responses import Floats, Ints
 _SMALLEST_BOOKLET = 40
 _GROUPS_PER_STRATUM = 24
 _SMALLEST_STRATUM = 400
+_WORD_BITS = 30
 
 
 def first_positions(lengths: list[int]) -> Ints:
@@ -23,6 +24,21 @@ def first_positions(lengths: list[int]) -> Ints:
 def padded(matrices: list[NDArray[Any]]) -> NDArray[Any]:
     width = max(each.shape[1] for each in matrices)
     return np.vstack([np.pad(each, ((0, 0), (0, width - each.shape[1]))) for each in matrices])
+
+
+def _packed(cells: NDArray[Any]) -> dict[str, Any]:
+    """The arguments of `unpacked.stan`."""
+    is_one = cells == 1
+    place = np.flatnonzero(~is_one & (cells != 0))
+    bits = np.pad(is_one, (0, -len(cells) % _WORD_BITS)).reshape(-1, _WORD_BITS)
+    words = np.packbits(bits, axis=1, bitorder="little").view("<u4").ravel()
+    return {
+        "n_x_words": len(words),
+        "x_word": words,
+        "n_x_amounts": len(place),
+        "x_place": place + 1,
+        "x_amount": cells[place],
+    }
 
 
 def _strata(group: Ints) -> Ints:
@@ -115,7 +131,7 @@ class Batches:
         self._data = {
             "n_rows": len(x),
             "batch_width": x.shape[1],
-            "x_transposed": x.T,  # a batch is then one stretch of memory
+            **_packed(x.ravel()),
             "x_total": np.concatenate([each.sum(axis=0) for each in xs]),
             "n_batches": len(xs),
             "batch_weight": np.array(weights),

@@ -16,7 +16,18 @@ from irtspec.codegen.persons import (
 from irtspec.codegen.plan import SPARSE_ROWS, SUFFICIENT_SCORES, Plan
 from irtspec.codegen.tables import FITTING, SCORING, PatternSets, Table, stacked
 from irtspec.codegen.tree import Assign, Comment, Declare, For, If, Statement, Target, local
-from irtspec.model.expr import ONE, ZERO, Expr, Span, Variable, boundaries, call, count, positions
+from irtspec.model.expr import (
+    ONE,
+    ZERO,
+    Expr,
+    Span,
+    Variable,
+    boundaries,
+    call,
+    count,
+    derived,
+    positions,
+)
 from irtspec.model.population import N_PERSONS
 from irtspec.model.resolve import Model
 from irtspec.spec.ir import Weights
@@ -28,14 +39,29 @@ _OUTCOME = Variable(
 )
 
 
+def _x_transposed() -> Variable:
+    """Transposed, a batch is one stretch of memory."""
+    width = count("batch_width", "the most columns that one batch has")
+    n_words = count("n_x_words", "length of x_word")
+    n_amounts = count("n_x_amounts", "cells of x that are neither 0 nor 1")
+    cells = call(
+        "unpacked",
+        Variable("x_word", "the cells of x, row by row, as bits", "data", (n_words,), "int"),
+        positions("x_place", "where those cells are", n_amounts),
+        Variable("x_amount", "what they hold", "data", (n_amounts,)),
+        width,
+        _N_ROWS,
+    )
+    return derived("x_transposed", "where a person differs from the batch", cells, width, _N_ROWS)
+
+
 def _batch_data() -> tuple[Variable, ...]:
     """In the order that `marginal_log_lik` takes them."""
     n_batches = count("n_batches", "batches of similar persons")
     n_shared = count("n_shared", "rows that batches share, in all")
     n_columns = count("n_columns", "columns of x, over all batches")
-    width = count("batch_width", "the most columns that one batch has")
     return (
-        Variable("x_transposed", "where a person differs from the batch", "data", (width, _N_ROWS)),
+        _x_transposed(),
         Variable("x_total", "sum of each column in its batch", "data", (n_columns,), "row_vector"),
         Variable(
             "batch_weight", "persons that each of a batch's rows stands for", "data", (n_batches,)

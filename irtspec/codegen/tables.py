@@ -157,6 +157,12 @@ class Table:
                 intercept = intercept + slope * population.mean[trait]
             if population.sd is not ONE:
                 slope = slope * population.sd[trait]
+        if axes.family.kernel == "cumulative":
+            first = axes.first_step[Span(ONE, axes.n_items)]
+            odds = call("bounded_odds", call("step_logits", slope[first], intercept[first], theta))
+            meaning = "odds of each item's first step at each node"
+            odds = self._declare(f"odds{axes.suffix}", meaning, odds, axes.n_items, size)
+            return call("cumulative_table", odds, intercept, axes.first_step, axes.step_item)
         logits = self._declare(
             f"logits{axes.suffix}",
             "logit of each step at each node",
