@@ -155,7 +155,7 @@ model {
   // those slopes on each latent
   matrix[n_scores, 1 + n_specifics] loadings = linear[:, 1:1 + n_specifics]
       * append_col(identity_matrix(1 + n_specifics)[:, 1:1],
-      identity_matrix(1 + n_specifics)[:, 1 + 1:1 + n_specifics])';
+      identity_matrix(1 + n_specifics)[:, 2:1 + n_specifics])';
   // of a person's latents, a priori
   matrix[1 + n_specifics, 1 + n_specifics] precision =
       latent_precision(identity_matrix(1), rep_vector(1, 1), 1 + n_specifics);
@@ -169,12 +169,12 @@ model {
       flattening .* linear[:, 1 + n_specifics + 1], loadings, root, rep_matrix(0, n_persons, 0));
   target += -n_persons * sum(log(diagonal(root)));  // Jacobian: the latents are sampled whitened
   effects[:, 1] ~ normal(0, 1);
-  to_vector(effects[:, 1 + 1:1 + n_specifics]) ~ std_normal();
+  to_vector(effects[:, 2:1 + n_specifics]) ~ std_normal();
 
   // Likelihood: each item over the persons who answered it.
   // what slopes multiply
   matrix[n_persons, 1 + n_specifics] latent =
-      append_col(effects[:, 1:1], effects[:, 1 + 1:1 + n_specifics]);
+      append_col(effects[:, 1:1], effects[:, 2:1 + n_specifics]);
   target += binary_bundles_lpmf(bundle_pattern | latent, slope, intercept, bundle_person,
       first_bundle_person, bundle_item, first_bundle_item, bundle_link, first_bundle_link,
       bundle_column, first_bundle_column);
@@ -197,7 +197,7 @@ generated quantities {
     // those slopes on each latent
     matrix[n_scores, 1 + n_specifics] loadings = linear[:, 1:1 + n_specifics]
         * append_col(identity_matrix(1 + n_specifics)[:, 1:1],
-        identity_matrix(1 + n_specifics)[:, 1 + 1:1 + n_specifics])';
+        identity_matrix(1 + n_specifics)[:, 2:1 + n_specifics])';
     // of a person's latents, a priori
     matrix[1 + n_specifics, 1 + n_specifics] precision =
         latent_precision(identity_matrix(1), rep_vector(1, 1), 1 + n_specifics);
@@ -213,7 +213,7 @@ generated quantities {
     if (with_persons) {
       // what slopes multiply
       matrix[n_persons, 1 + n_specifics] latent =
-          append_col(effects[:, 1:1], effects[:, 1 + 1:1 + n_specifics]);
+          append_col(effects[:, 1:1], effects[:, 2:1 + n_specifics]);
       theta = trait;
       for (j in 1:n_items) {
         for (r in first_response[j]:first_response[j + 1] - 1) {

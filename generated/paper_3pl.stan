@@ -18,12 +18,12 @@
 // Rule long-steps: a scaled gradient cancels the sampler's error on a normal posterior, for fewer
 // steps.
 functions {
-  /** exp(logits), held short of overflow and of zero, where no probability would change by 1e-260. */
+  /** exp(logits), held where its square is finite and not zero. No probability moves by 1e-130. */
   matrix bounded_odds(matrix logits) {
-    if (max(logits) < 600 && min(logits) > -600) {
+    if (max(logits) < 300 && min(logits) > -300) {
       return exp(logits);
     }
-    return exp(fmax(fmin(logits, 600), -600));
+    return exp(fmax(fmin(logits, 300), -300));
   }
 
   /** Zero to within 1e-12, but with the gradient of x, as rounding has none. */

@@ -172,6 +172,8 @@ def _binary(operator: Literal["+", "-", "*", "/"], left: Expr, right: Expr) -> E
         return left
     if (operator, left) in (("+", ZERO), ("*", ONE)):
         return right
+    if operator == "+" and isinstance(left, Number) and isinstance(right, Number):
+        return Number(left.value + right.value)
     if (operator, left) == ("-", ZERO):
         return -right
     return Binary(operator, left, right)
