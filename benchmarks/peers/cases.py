@@ -55,6 +55,8 @@ class Case:
     seen: Callable | None = None
     options: dict = field(default_factory=dict)
     """Of irtspec's fit, where its defaults would take too long."""
+    patience: int = 1
+    """Multiplies NumPyro's time limit, where every peer would otherwise stop in warm-up."""
 
     def tables(self, seed=SEED):
         """Responses and item table."""
@@ -76,6 +78,7 @@ class Case:
             "J": len(items),
             "K": max(len(item.categories) for item in items),
             "y": y,
+            "patience": self.patience,
             "group": bound.responses.groups.sum(axis=1),
             "item_set": [item.testlet or item.traits[0] for item in items],
         }
@@ -103,7 +106,7 @@ CASES = {
     ),
     "long-test": Case("2pl", irt.parse("2pl"), 5000, 100, 2),
     "booklets": Case("2pl", irt.parse("2pl"), 10_000, 200, 2, seen=booklets),
-    "adaptive": Case("2pl", irt.parse("2pl"), 20_000, 1000, 2, seen=adaptive),
+    "adaptive": Case("2pl", irt.parse("2pl"), 20_000, 1000, 2, seen=adaptive, patience=10),
     "language-models": Case("2pl", irt.parse("2pl"), 100, 5000, 2, options=_SHORT),
     "five-dimensions": Case("2pl_dims", irt.parse("2pl + dims(scale)"), 1000, 40, 2, {"sets": 5}),
 }

@@ -53,7 +53,7 @@ class Row:
     def cells(self):
         case, ours = self.case, self.runs["irtspec"]
         name = self.name.removesuffix("-small").removesuffix("-usual").replace("-", " ")
-        speed_up = f"{_figure(self.speed_up)}x"
+        speed_up = f"{_figure(self.speed_up)}x" if np.isfinite(self.speed_up) else ""
         yield f"{name}, {case.persons:,} x {case.items:,}" + " (joint)" * (
             str(ours["plan"]) == "joint"
         )

@@ -107,7 +107,7 @@ def model_2pl_dims():
 
 # One compiled transition at a time, so that compiling is left out and the time limit can act.
 building = time.process_time()
-warmup, limit = int(data["warmup"]), float(data["limit"])
+warmup, limit = int(data["warmup"]), float(data["limit"] * data["patience"])
 kernel = NUTS(globals()[f"model_{data['model']}"], init_strategy=init_to_uniform(radius=0.5))
 state = kernel.init(jax.random.key(int(data["seed"])), warmup)
 advance = jax.jit(lambda state: kernel.sample(state, (), {}))
