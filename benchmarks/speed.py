@@ -44,7 +44,7 @@ def run_irtspec(case, tables):
 
 
 def _fitted(case, tables, seed):
-    fit = case.spec.fit(*tables, seed=seed, method="nuts", progress=False, **case.options)
+    fit = case.spec.fit(*tables, seed=seed, method="nuts", progress=False)
     places = by_variable(fit.model, np.arange(len(fit.model.labels)))
     chains = {
         name.removeprefix("hyper_"): fit.stored.values[..., np.ravel(own).astype(int)]

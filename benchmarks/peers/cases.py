@@ -12,7 +12,6 @@ from irtspec.data import bind
 SPECS = Path(__file__).parents[2] / "specs"
 SEED = 1
 _TEST_LENGTH = 30
-_SHORT = {"chains": 2, "draws": 500}
 
 
 def example(name):
@@ -53,8 +52,6 @@ class Case:
     """The speed-up that irtspec aims for."""
     simulation: dict = field(default_factory=dict)
     seen: Callable | None = None
-    options: dict = field(default_factory=dict)
-    """Of irtspec's fit, where its defaults would take too long."""
     patience: int = 1
     """Multiplies NumPyro's time limit, where every peer would otherwise stop in warm-up."""
 
@@ -107,6 +104,6 @@ CASES = {
     "long-test": Case("2pl", irt.parse("2pl"), 5000, 100, 2),
     "booklets": Case("2pl", irt.parse("2pl"), 10_000, 200, 2, seen=booklets),
     "adaptive": Case("2pl", irt.parse("2pl"), 20_000, 1000, 2, seen=adaptive, patience=10),
-    "language-models": Case("2pl", irt.parse("2pl"), 100, 5000, 2, options=_SHORT),
+    "language-models": Case("2pl", irt.parse("2pl"), 100, 5000, 2),
     "five-dimensions": Case("2pl_dims", irt.parse("2pl + dims(scale)"), 1000, 40, 2, {"sets": 5}),
 }
