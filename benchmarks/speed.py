@@ -1,6 +1,6 @@
 """Effective draws per CPU second: irtspec beside its peers, on the same data and priors.
 
-    python benchmarks/speed.py FOLDER                        everything, in about two hours
+    python benchmarks/speed.py FOLDER                        everything, in about four hours
     python benchmarks/speed.py FOLDER --cases 2pl-usual --programs irtspec numpyro
 
 It needs Linux and micromamba. FOLDER keeps the peers' installs, each run and the chart.
