@@ -37,7 +37,8 @@ functions {
       matrix[3, S] terms;
       real r = 1;
       for (k in 1:S) {
-        real s = k < S ? exp(intercept[first[j] + k] - intercept[first[j]]) : 0;
+        // The floor keeps the steps in order, and gradients finite, however far apart they stray.
+        real s = k < S ? exp(fmax(intercept[first[j] + k] - intercept[first[j]], -200.0 - k)) : 0;
         terms[1, k] = inv(r - s);
         terms[2, k] = (r + s) * terms[1, k];
         terms[3, k] = r * s * terms[1, k];
