@@ -218,8 +218,7 @@ model {
 
   // Likelihood, with each person's theta summed out.
   // odds of each item's first step at each node
-  matrix[n_items, n_nodes] odds = bounded_odds(step_logits(a[step_item][first_step[1:n_items]],
-      d[first_step[1:n_items]], node));
+  matrix[n_items, n_nodes] odds = bounded_odds(step_logits(a, d[first_step[1:n_items]], node));
   // by node: zero for no response, then log probabilities of lowest categories, and log odds of the
   // others
   matrix[n_categories + 1, n_nodes] table =
@@ -237,8 +236,7 @@ generated quantities {
   if (with_persons) {
     // odds of each item's first step at each node
     matrix[n_items, n_fine_nodes] odds =
-        bounded_odds(step_logits(a[step_item][first_step[1:n_items]], d[first_step[1:n_items]],
-        fine_node));
+        bounded_odds(step_logits(a, d[first_step[1:n_items]], fine_node));
     // by node: zero for no response, then log probabilities of lowest categories, and log odds of
     // the others
     matrix[n_categories + 1, n_fine_nodes] table = append_row(rep_row_vector(0, n_fine_nodes),

@@ -134,8 +134,6 @@ data {
   array[n_plain_steps] int<lower=1> plain_step;  // the steps whose difficulty has a meaning
   int<lower=0> n_traits;  // number of traits
   int<lower=0> n_nodes;  // size of the grid for the standardised trait
-  int<lower=0> n_links;  // pairs of a step and one of its traits
-  array[n_links] int<lower=1> link_loading;  // loading of each link
   real grid_start;  // its first node
   real<lower=0> grid_spacing;  // distance between its nodes
   array[n_steps] int<lower=1> step_item;  // item of each step
@@ -191,8 +189,7 @@ model {
 
   // Likelihood, with each person's theta summed out.
   // odds of each item's first step at each node
-  matrix[n_items, n_nodes] odds = bounded_odds(step_logits(a[link_loading][first_step[1:n_items]],
-      d[first_step[1:n_items]], node));
+  matrix[n_items, n_nodes] odds = bounded_odds(step_logits(a, d[first_step[1:n_items]], node));
   // log probabilities of lowest categories, and log odds of the others
   matrix[n_categories, n_nodes] item_table = cumulative_table(odds, d, first_step, step_item);
   // probability of each pattern
@@ -215,8 +212,7 @@ generated quantities {
   if (with_persons) {
     // odds of each item's first step at each node
     matrix[n_items, n_fine_nodes] odds =
-        bounded_odds(step_logits(a[link_loading][first_step[1:n_items]], d[first_step[1:n_items]],
-        fine_node));
+        bounded_odds(step_logits(a, d[first_step[1:n_items]], fine_node));
     // log probabilities of lowest categories, and log odds of the others
     matrix[n_categories, n_fine_nodes] item_table =
         cumulative_table(odds, d, first_step, step_item);

@@ -150,23 +150,28 @@ class Table:
 
     def _block(self, block: Block, model: Model, theta: Expr, size: Expr) -> Expr:
         axes, population = block.axes, model.population
-        slope, intercept = block.slopes.by_link, block.intercept
-        if population.n_traits:  # each step has one trait, whose mean and sd move into it
-            trait = axes.step_trait
-            if population.mean is not ZERO:
-                intercept = intercept + slope * population.mean[trait]
-            if population.sd is not ONE:
-                slope = slope * population.sd[trait]
+
+        def at_nodes(slope: Expr, intercept: Expr, trait: Expr) -> Expr:
+            if population.n_traits:  # each step has one trait, whose mean and sd move into it
+                if population.mean is not ZERO:
+                    intercept = intercept + slope * population.mean[trait]
+                if population.sd is not ONE:
+                    slope = slope * population.sd[trait]
+            return call("step_logits", slope, intercept, theta)
+
+        intercept = block.intercept
         if axes.family.kernel == "cumulative":
             first = axes.first_step[Span(ONE, axes.n_items)]
-            odds = call("bounded_odds", call("step_logits", slope[first], intercept[first], theta))
+            # On a grid each item has one slope, but versions of items keep theirs only by step.
+            (slope,) = block.slopes.reported or (block.slopes.by_link[first],)
+            odds = call("bounded_odds", at_nodes(slope, intercept[first], axes.step_trait[first]))
             meaning = "odds of each item's first step at each node"
             odds = self._declare(f"odds{axes.suffix}", meaning, odds, axes.n_items, size)
             return call("cumulative_table", odds, intercept, axes.first_step, axes.step_item)
         logits = self._declare(
             f"logits{axes.suffix}",
             "logit of each step at each node",
-            call("step_logits", slope, intercept, theta),
+            at_nodes(block.slopes.by_link, intercept, axes.step_trait),
             axes.n_steps,
             size,
         )
