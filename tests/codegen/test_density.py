@@ -112,10 +112,10 @@ PARTLY_ON_B = (
 slow = pytest.mark.slow
 CASES = [
     pytest.param(cases.EVERY_FAMILY, "marginal", default_priors, id="every family, marginal"),
-    pytest.param(cases.EVERY_FAMILY, "joint", default_priors, id="every family, joint"),
     pytest.param(cases.SCORES, "marginal", default_priors, id="ctt, marginal"),
     pytest.param(cases.ONE_TRAIT, "marginal", default_priors, id="one trait, marginal"),
     pytest.param(cases.OWN_PRIORS, "marginal", own_priors, id="own priors"),
+    pytest.param(cases.EVERY_FAMILY, "joint", default_priors, id="every family, joint", marks=slow),
     pytest.param(cases.SCORES, "joint", default_priors, id="ctt, joint", marks=slow),
     pytest.param(cases.ONE_TRAIT, "joint", default_priors, id="one trait, joint", marks=slow),
     pytest.param(PARTLY_ON_B, "marginal", partly_on_b, id="signed, partly on b", marks=slow),
