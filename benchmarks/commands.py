@@ -1,5 +1,7 @@
 """Wall time and peak memory of whole commands, with their Stan programs already compiled.
 
+Each is the median, by time, of three runs.
+
 python benchmarks/commands.py
 """
 
@@ -69,7 +71,7 @@ def main():
             irt.simulate(formula, persons, items, seed=1).save(name)
             build(irt.compile(formula), lambda message: None)
         for name, arguments in COMMANDS.items():
-            seconds, peak = measure(arguments)
+            seconds, peak = sorted(measure(arguments) for _ in range(3))[1]
             print(f"| {name} | {seconds:.3g} | {peak:.0f} |", flush=True)
 
 
