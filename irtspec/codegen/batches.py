@@ -1,4 +1,4 @@
-"""The data of `marginal_log_lik` and `sparse_log_lik`: similar persons in batches."""
+"""The data of `marginal_log_lik`: similar persons in batches."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -63,7 +63,7 @@ class Rows:
     group: Ints
     booklet: Ints
     place: Floats
-    """Roughly, in theta."""
+    """Roughly, in steps of the grid."""
 
     @property
     def is_rare(self) -> NDArray[np.bool_]:
@@ -77,11 +77,16 @@ class Rows:
         return np.array_split(in_order, max(round(len(members) / size), 1))
 
 
-def _members(rows: Rows, chosen: Ints, in_chunks: bool) -> Iterator[tuple[int, Ints]]:
+def by_weight(rows: Rows, chosen: Ints) -> Iterator[tuple[int, Ints]]:
     """Stan's fused call takes no weights, so a row joins one batch for each bit of its count."""
     counts = rows.counts[chosen]
-    for bit in range(int(counts.max()).bit_length()):
-        having = chosen[counts >> bit & 1 > 0]
+    for bit in range(int(counts.max(initial=0)).bit_length()):
+        if len(having := chosen[counts >> bit & 1 > 0]):
+            yield 2**bit, having
+
+
+def _members(rows: Rows, chosen: Ints, in_chunks: bool) -> Iterator[tuple[int, Ints]]:
+    for weight, having in by_weight(rows, chosen):
         booklet = rows.booklet[having]
         booklet = np.where(np.bincount(booklet)[booklet] < _SMALLEST_BOOKLET, -1, booklet)
         for each in np.unique(booklet):
@@ -89,10 +94,10 @@ def _members(rows: Rows, chosen: Ints, in_chunks: bool) -> Iterator[tuple[int, I
             stratum = _strata(rows.group[members])
             for own in np.unique(stratum):
                 for batch in rows.chunks(members[stratum == own], in_chunks):
-                    yield 2**bit, batch
+                    yield weight, batch
 
 
-def _windows(members: Sequence[Ints], grid: Grid | None, n_tables: int) -> tuple[Ints, Ints]:
+def windows(members: Sequence[Ints], grid: Grid | None, n_tables: int) -> tuple[Ints, Ints]:
     """Each batch's first and last node, from 1. `n_tables` stand side by side."""
     if grid is None or grid.windows is None or not members:
         width = n_tables * (len(grid.nodes) if grid else 1)
@@ -146,41 +151,5 @@ class Batches:
         }
 
     def data(self, grid: Grid | None, n_tables: int) -> dict[str, Any]:
-        first, last = _windows(self._members, grid, n_tables)
+        first, last = windows(self._members, grid, n_tables)
         return self._data | {"first_node": first, "last_node": last}
-
-
-class SparseBatches:
-    """The `chosen` rows, each as a list. `item_row` has the row that each of the table's goes
-    with; Stan adds the two first, so that a response is one entry."""
-
-    def __init__(self, rows: Rows, chosen: Ints, item_row: Ints, in_chunks: bool) -> None:
-        batches = list(_members(rows, chosen, in_chunks)) if len(chosen) else []
-        self._members = [members for _, members in batches]
-        order = np.concatenate([chosen[:0], *self._members])
-        outcomes, amounts = rows.outcomes[order], rows.amounts[order]
-        cells, used = np.nonzero(outcomes), np.nonzero(amounts)
-        person = np.append(cells[0], used[0])
-        entry = np.append(outcomes[cells], rows.amount_rows[used[1]])
-        amount = np.append(np.ones(len(cells[0])), amounts[used])
-        place = person * len(item_row) + entry
-        kept = np.flatnonzero(~np.isin(place, place - entry + item_row[entry]))
-        kept = kept[np.argsort(place[kept])]
-        self._data = {
-            "n_table_rows": len(item_row),
-            "item_row": item_row + 1,
-            "n_listed": len(order),
-            "listed_weight": np.array([weight for weight, _ in batches]),
-            "n_entries": len(kept),
-            "entry": entry[kept] + 1,
-            "amount": amount[kept],
-            "first_entry": first_positions(
-                np.bincount(person[kept], minlength=len(order)).tolist()
-            ),
-            "n_listed_batches": len(self._members),
-            "first_listed": first_positions(list(map(len, self._members))),
-        }
-
-    def data(self, grid: Grid | None) -> dict[str, Any]:
-        first, last = _windows(self._members, grid, 1)
-        return self._data | {"first_listed_node": first, "last_listed_node": last}

@@ -6,6 +6,7 @@ from math import ceil
 
 import numpy as np
 
+from irtspec.model.design import Design
 from irtspec.model.grid_posterior import GridPosterior, longest_tests, trait_spacing
 from irtspec.model.likelihood import spaced_nodes
 from irtspec.model.parameters import Parameters
@@ -19,6 +20,15 @@ _CHUNK = 4096
 
 
 @dataclass(frozen=True)
+class Centre:
+    """What the rule `principal-changes` works from."""
+
+    points: Sequence[Parameters]
+    """The centre of the posterior, and then draws that show how densities change about it."""
+    n_terms: int
+
+
+@dataclass(frozen=True)
 class Grid:
     """All in units of the reference level's sd, from its mean."""
 
@@ -29,6 +39,7 @@ class Grid:
     """How far testlet effects extend."""
     windows: Floats | None = None
     """For each row of the data, the interval that holds its posterior."""
+    centre: Centre | None = None
 
     @property
     def size(self) -> float:
@@ -71,6 +82,14 @@ def covering_grid(model: Model, persons: Responses, draws: Sequence[Parameters])
     return Grid(1 / density, -below, above, reach)
 
 
+def posterior_masses(
+    design: Design, persons: Responses, draws: Sequence[Parameters], z: Floats
+) -> Floats:
+    """Draws by persons by the standardised nodes `z`."""
+    posterior = GridPosterior(design, persons)
+    return np.array([posterior.mass(x, x.mean[0, 0] + x.sd[0, 0] * z)[:, 0] for x in draws])
+
+
 def with_windows(
     grid: Grid, model: Model, rows: Responses, counts: Floats, draws: Sequence[Parameters]
 ) -> Grid:
@@ -84,10 +103,7 @@ def with_windows(
     windows = np.empty((len(rows), 2))
     for start in range(0, len(rows), _CHUNK):
         chunk = slice(start, start + _CHUNK)
-        posterior = GridPosterior(model.design, rows[chunk])
-        mass = np.zeros((len(posterior.persons), len(z)))
-        for each in draws:
-            mass += posterior.mass(each, each.mean[0, 0] + each.sd[0, 0] * z)[:, 0] / len(draws)
+        mass = posterior_masses(model.design, rows[chunk], draws, z).mean(axis=0)
         windows[chunk, 0] = z[(mass.cumsum(axis=1) < lost[chunk]).sum(axis=1)]
         windows[chunk, 1] = z[-1 - (mass[:, ::-1].cumsum(axis=1) < lost[chunk]).sum(axis=1)]
     windows += [-grid.spacing / 2, grid.spacing / 2]

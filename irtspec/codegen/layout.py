@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from irtspec.codegen.batches import Batches, Rows, SparseBatches
+from irtspec.codegen.batches import Batches, Rows
 from irtspec.codegen.grid import Grid
+from irtspec.codegen.lists import Lists
 from irtspec.codegen.marginal import is_by_rows
 from irtspec.codegen.outcomes import Outcomes
 from irtspec.codegen.plan import BOOKLET_BATCHES, PERSON_CHUNKS, SPARSE_ROWS, WEIGHTED_SCORES, Plan
@@ -53,13 +54,14 @@ class Layout:
             place,
         )
         in_chunks, listed = PERSON_CHUNKS in plan.rules, np.zeros(len(persons), bool)
-        self._sparse = None
+        self._lists, self._design, self._persons = None, design, persons
         if SPARSE_ROWS in plan.rules:
             listed[1:] = rows.is_rare[1:]  # the fused call needs a row
             item_row = np.pad(
                 outcomes.item_row, (0, first_tilt + len(tilts) - len(outcomes.item_row))
             )
-            self._sparse = SparseBatches(rows, np.flatnonzero(listed), item_row, in_chunks)
+            self._lists = Lists(rows, np.flatnonzero(listed), item_row, in_chunks)
+        self.n_listed = int(listed.sum())
         linear = np.hstack(
             [0, np.flatnonzero(outcomes.item_row), first_tilt + np.arange(len(tilts))]
         )
@@ -71,5 +73,5 @@ class Layout:
         self._data["row_weight"] = counts[self.order]
 
     def data(self, grid: Grid | None) -> dict[str, Any]:
-        sparse = self._sparse.data(grid) if self._sparse else {}
-        return self._data | self._dense.data(grid, self._n_tables) | sparse
+        lists = self._lists.data(grid, self._design, self._persons) if self._lists and grid else {}
+        return self._data | self._dense.data(grid, self._n_tables) | lists

@@ -91,6 +91,9 @@ def _listed(table: Expr) -> Target:
     n_batches = count("n_listed_batches", "batches of them")
     n_entries = count("n_entries", "length of their lists, in all")
     n_rows = count("n_table_rows", "rows of the table, with node weights and tilts")
+    n_table_cells = n_rows * FITTING.size
+    n_cells = count("n_basis_cells", "nodes times terms, over all those batches")
+    n_held = count("n_held_terms", "terms that are not computed, over all those persons")
     log_lik = call(
         "sparse_log_lik",
         table,
@@ -99,11 +102,16 @@ def _listed(table: Expr) -> Target:
         positions("entry", "rows of the table, person by person", n_entries),
         boundaries("first_entry", "where each person's entries start", n_listed),
         boundaries("first_listed", "where each batch's persons start", n_batches),
+        Variable("listed_weight", "persons that each list stands for", "data", (n_batches,)),
         positions("first_listed_node", "start of each batch's window", n_batches),
         positions("last_listed_node", "end of each batch's window", n_batches),
+        count("n_computed_terms", "the most terms to compute for a person"),
+        Variable("to_terms", "each batch's matrix from nodes to terms", "data", (n_cells,)),
+        Variable("from_terms", "and from terms back to nodes", "data", (n_cells,)),
+        Variable("held_terms", "their values", "data", (n_held,)),
+        Variable("linear_part", "weight of each cell of the table", "data", (n_table_cells,)),
     )
-    weight = Variable("listed_weight", "persons that each list stands for", "data", (n_batches,))
-    return Target(call("dot_product", weight, log_lik))
+    return Target(log_lik)
 
 
 def is_by_rows(model: Model) -> bool:

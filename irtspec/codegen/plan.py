@@ -84,6 +84,11 @@ SPARSE_ROWS = Rule(
     "persons who each saw their own few of many items are computed from lists of their responses",
     _is_sparse,
 )
+PRINCIPAL_CHANGES = Rule(
+    "principal-changes",
+    "only the few main ways in which a listed person's log density can change are computed",
+    _is_sparse,
+)
 WHITENED_LATENTS = Rule(
     "whitened-latents",
     "persons are sampled about where a linear model of their scores puts them",
@@ -110,6 +115,7 @@ RULES = (
     NODE_WINDOWS,
     WEIGHTED_SCORES,
     SPARSE_ROWS,
+    PRINCIPAL_CHANGES,
     WHITENED_LATENTS,
     ITEM_BUNDLES,
     LONG_STEPS,

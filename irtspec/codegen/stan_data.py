@@ -78,6 +78,11 @@ class StanData:
     def n_rows(self) -> int:
         return len(self._rows)
 
+    @property
+    def n_listed(self) -> int:
+        """Of the rows, those that `sparse-rows` takes, once they are laid out."""
+        return self._layout.n_listed if self._layout else 0
+
     def _persons(self) -> Values:
         responses = self.responses
         groups = zip(self.model.population.groupings, responses.groups.T, strict=True)
@@ -133,7 +138,7 @@ class StanData:
             n_draws = int(np.clip(30_000 // len(self._rows), 3, len(draws)))
             grid = with_windows(grid, self.model, self._rows, self._counts, draws[:n_draws])
             assert grid.windows is not None
-            self._layout = self._laid_out(grid.windows.mean(axis=1))
+            self._layout = self._laid_out(grid.windows.mean(axis=1) / grid.spacing)
         return grid
 
     def values(self, grid: Grid | None = None) -> Values:

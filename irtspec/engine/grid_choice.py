@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from irtspec.codegen.grid import MOST_NODES, Grid
+from irtspec.codegen.grid import MOST_NODES, Centre, Grid
+from irtspec.codegen.plan import PRINCIPAL_CHANGES
 from irtspec.codegen.stan_data import StanData
 from irtspec.engine.output import Output
 from irtspec.engine.stan import Stan
@@ -24,6 +25,11 @@ _CHECKED = (48, 16)
 _COARSER = (2.0, 1.6, 1.3, 1.0)
 _SPARING = (4.0, 2.8, 2.0, 1.4)
 _FEW_ROWS = 200
+_FEWEST_DRAWS = 10
+_FEWEST_LISTED = 1000
+_N_TERMS = (3, 4, 5)
+_AIM_OF_TERMS = 0.006
+"""A dozen early draws show only about half of the error that held terms make."""
 
 
 class GridError(SamplingError):
@@ -82,7 +88,7 @@ def errors(
 def coarsest(stan: Stan, data: StanData, exact: Grid, draws: Output) -> GridData:
     """`exact` comes from a rule that is safe but spends nodes freely."""
     # With few distinct patterns, slopes have long tails and nodes cost next to nothing.
-    if len(draws.rows) < 10 or data.n_rows <= _FEW_ROWS:
+    if len(draws.rows) < _FEWEST_DRAWS or data.n_rows <= _FEW_ROWS:
         return written(stan, data, exact.widened().scaled(0.7))
     # A small sample's posterior has longer tails than the draws about its mode show.
     is_small = len(data.responses) < 1000
@@ -102,6 +108,21 @@ def coarsest(stan: Stan, data: StanData, exact: Grid, draws: Output) -> GridData
     return written(stan, data, exact.scaled(float(density) ** -0.5))
 
 
+def with_fewest_terms(
+    stan: Stan, data: StanData, chosen: GridData, draws: Output, weights: Floats | None = None
+) -> GridData:
+    """The rule `principal-changes`, about the draws' mean, if it proves exact with a few terms."""
+    applies = PRINCIPAL_CHANGES in data.plan.rules and data.n_listed >= _FEWEST_LISTED
+    if not applies or len(draws.rows) < _FEWEST_DRAWS:
+        return chosen
+    values = draws.of(data.model.reported)
+    points = [parameters(data.model, x) for x in (np.average(values, 0, weights), *values[[0, -1]])]
+    grids = (replace(chosen.grid, centre=Centre(points, n_terms)) for n_terms in _N_TERMS)
+    candidates = [written(stan, data, grid) for grid in grids]
+    found = zip(candidates, errors(stan, data, candidates, draws, weights), strict=True)
+    return next((each for each, error in found if error <= _AIM_OF_TERMS), chosen)
+
+
 def refined(
     stan: Stan, data: StanData, failed: Grid, draws: Output, weights: Floats, again: bool
 ) -> GridData:
@@ -115,4 +136,5 @@ def refined(
     found = errors(stan, data, candidates, draws, weights) if candidates else []
     # Draws made on a coarse grid may understate the tails, so the aim is lower.
     exact = (each for each, error in zip(candidates, found, strict=True) if error <= _AIM / 4)
-    return next(exact, None) or written(stan, data, safe)
+    chosen = next(exact, None) or written(stan, data, safe)
+    return with_fewest_terms(stan, data, chosen, draws, weights) if failed.centre else chosen

@@ -211,6 +211,7 @@ class _Sampler:
             (error,) = grid_choice.errors(self.stan, self.data, [used], telling, weights)
             if error <= grid_choice.MAX_ERROR:
                 record = {"nodes": len(grid.nodes), "spacing": grid.spacing, "error": error}
+                record |= {"terms": grid.centre.n_terms} if grid.centre else {}
                 return draws, mixed, verdict, record
             self.stan.progress.say(f"The grid's error is {error:.2g}, so it will be refined.")
             refined = grid_choice.refined(self.stan, self.data, grid, telling, weights, attempt > 0)

@@ -8,7 +8,7 @@ from irtspec.codegen.cost import MOST_FOR_DENSE
 from irtspec.codegen.grid import Grid
 from irtspec.codegen.stan_data import StanData
 from irtspec.engine.classes import best_mode
-from irtspec.engine.grid_choice import GridData, as_parameters, coarsest, written
+from irtspec.engine.grid_choice import GridData, as_parameters, coarsest, with_fewest_terms, written
 from irtspec.engine.output import Output
 from irtspec.engine.stan import Adaptation, Chain, Stan, Values
 from irtspec.engine.tuning import improved_metric
@@ -79,6 +79,7 @@ def _for_many_items(stan: Stan, data: StanData, start: Values, n_chains: int) ->
         improved_metric(metric, [run]),
     )
     chosen = coarsest(stan, data, data.grid_for(as_parameters(data, draws)), draws)
+    chosen = with_fewest_terms(stan, data, chosen, draws)
     rows = np.linspace(0, len(draws.rows) - 1, n_chains).astype(int)
     chains = [Chain(draws.point(row, dict(start)), 0.2, metric) for row in rows]
     return WarmStart(chosen.file, chosen.grid, chains)
@@ -110,7 +111,7 @@ def warm_start(stan: Stan, data: StanData, n_chains: int) -> WarmStart:
         if metric is None and exact.spacing < grid.spacing / 8:
             break
         if _serves(grid, exact):
-            chosen = coarsest(stan, data, exact, draws)
+            chosen = with_fewest_terms(stan, data, coarsest(stan, data, exact, draws), draws)
             break
         grid, start = replace(exact, windows=None).widened(), mode.point(0, start)
         chosen = written(stan, data, grid)

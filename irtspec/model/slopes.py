@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
-from math import inf, sqrt
+from math import inf, log, sqrt
 
 from irtspec.errors import SpecError
 from irtspec.model import starts
@@ -36,6 +36,7 @@ from irtspec.spec.ir import Signed
 
 _POSITIVE_DEFAULT = Default("a", "lognormal", (0, 1))
 _SIGNED_DEFAULT = Default("a", "normal", (0, 2))
+_BEND = 0.6, 1.5
 
 
 @dataclass(frozen=True)
@@ -162,13 +163,32 @@ def _by_loading(
         free = replace(a, name=f"a_free{axes.suffix}")
         oriented = _oriented(axes, free, allowed, lowers, latents, unoriented)
         a = derived(name, "slope", sources.whole(oriented), axes.n_loadings)
+    elif coordinates := guessing or floating:
+        a = coordinates.slope(a)
+    elif axes.design.is_sparse and {share.support for share in shares} == {POSITIVE}:
+        a = sources.completed(_bent(priors, a))
     else:
-        coordinates = guessing or floating
-        a = coordinates.slope(a) if coordinates else sources.completed(a)
+        a = sources.completed(a)
     a = a.reported(axes.loading_label("a", loading) for loading in axes.loadings)
     for share in shares:
         priors.believe(a, share, axes.scope)
     return a, start, floating
+
+
+def _bent(priors: Priors, declared: Variable) -> Variable:
+    """In place of positive slopes: log a = u - k sqrt(u^2 + w), a line with a gentle bend.
+
+    A few hundred responses make a likelihood nearly normal in a, and so skewed in log a. It is
+    nearly normal in u, whose tails are still those of log a.
+    """
+    k, w = _BEND
+    start = [(x + k * sqrt(x**2 + w * (1 - k**2))) / (1 - k**2) for x in map(log, declared.value)]
+    meaning = "slope, on a scale between a and log a"
+    bent = replace(declared, name=f"{declared.name}_bent", meaning=meaning, lower=None, value=start)
+    root = call("sqrt", call("square", bent) + w)
+    jacobian = call("sum", bent - k * root + call("log1m", k * bent / root))
+    priors.adjust(jacobian, f"Jacobian: {declared.name} is sampled bent")
+    return derived(declared.name, declared.meaning, call("exp", bent - k * root), *declared.shape)
 
 
 def _by_category(axes: Axes, priors: Priors, unoriented: Sequence[int]) -> Slopes:

@@ -1,5 +1,7 @@
 """Stan's log density and log_lik against the textbook's, with the programs run by cmdstanpy."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from cmdstanpy import CmdStanModel
@@ -7,8 +9,10 @@ from scipy import special, stats
 
 import irtspec as irt
 from irtspec.codegen import batches
+from irtspec.codegen.grid import Centre
 from irtspec.codegen.plan import (
     ITEM_BUNDLES,
+    PRINCIPAL_CHANGES,
     RULES,
     SPARSE_ROWS,
     SUFFICIENT_SCORES,
@@ -130,8 +134,9 @@ CASES = [
 
 
 class Case:
-    def __init__(self, text, method, without=()):
-        simulation, responses = cases.small_data(text)
+    def __init__(self, text, method, without=(), responses=None):
+        simulation, small = cases.small_data(text)
+        responses = small if responses is None else responses
         self.bound = bind(simulation.spec, responses, simulation.itemdata)
         self.model = resolve(simulation.spec, self.bound.design)
         self.data = StanData(plan(self.model, method, without), self.bound.responses, True)
@@ -287,7 +292,7 @@ def test_generated_theta_follows_each_persons_posterior(text):
 
 @pytest.mark.parametrize(
     "rule",
-    [x for x in RULES if x.methods == ("marginal",) and x is not SPARSE_ROWS],
+    [x for x in RULES if x.methods == ("marginal",) and x not in (SPARSE_ROWS, PRINCIPAL_CHANGES)],
     ids=lambda rule: rule.name,
 )
 def test_a_rule_leaves_the_density_as_it_is(rule):
@@ -336,19 +341,23 @@ def test_many_groups_are_batched_apart_without_changing_the_density(monkeypatch)
     assert densities[0] == pytest.approx(densities[1], abs=1e-8)
 
 
-@slow
-def test_sparse_rows_leave_the_density_as_it_is():
+@pytest.fixture(scope="module")
+def sparse():
     text = "gpcm(q1..q30) + 2pl(q31..q60) + group(school) + multigroup(country) + regress(age)"
     simulation = irt.simulate(text, 900, seed=1)
     responses, items = simulation.responses.copy(), [f"q{j}" for j in range(1, 61)]
     unseen = np.random.default_rng(0).random((900, 60)).argsort(axis=1) > 5
     unseen[800:], unseen[799] = unseen[0], True  # one booklet, and one person with no responses
-    n_with_own_items = 798
     responses[items] = responses[items].mask(unseen)
     bound = bind(simulation.spec, responses)
-    model, gradients = resolve(simulation.spec, bound.design), []
-    for without in ((), (SPARSE_ROWS,)):
-        data = StanData(plan(model, "marginal", without), bound.responses)
+    return resolve(simulation.spec, bound.design), bound.responses
+
+
+@slow
+def test_sparse_rows_leave_the_density_as_it_is(sparse):
+    (model, responses), gradients, n_with_own_items = sparse, [], 798
+    for without in ((), (SPARSE_ROWS, PRINCIPAL_CHANGES)):
+        data = StanData(plan(model, "marginal", without), responses)
         values, point = data.values(), data.starts(np.random.default_rng(1))
         assert values.get("n_listed") == (None if without else n_with_own_items)
         stan = CmdStanModel(exe_file=build(program(data.program), print).path)
@@ -357,27 +366,44 @@ def test_sparse_rows_leave_the_density_as_it_is():
 
 
 @slow
-def test_intercepts_follow_their_takers_without_changing_the_density():
+def test_held_terms_are_exact_at_the_centre_and_err_less_as_they_get_fewer(sparse):
+    model, responses = sparse
+    data, rng = StanData(plan(model, "marginal"), responses), np.random.default_rng(1)
+    stan = CmdStanModel(exe_file=build(program(data.program), print).path)
+    points = [data.starts(), *(data.starts(rng, 0.05) for _ in range(5))]
+    at = [parameters(model, reported_values(model, data.values() | x)) for x in points]
+    grid = data.grid_for(at)
+
+    def densities(centre):
+        values = data.values(replace(grid, centre=centre))
+        return np.vstack([stan.log_prob(x, values, sig_figs=16) for x in points])
+
+    exact, errors = densities(None), []
+    for n_terms in (1, 3, 6):
+        gaps = densities(Centre(at[:3], n_terms)) - exact
+        assert np.abs(gaps[0, 1:]).max() < 1e-6
+        errors.append(np.abs(gaps[1:, 0] - gaps[0, 0]).max())
+    assert errors[0] > 3 * errors[1] > 9 * errors[2]
+    assert errors[2] < 1e-3 * np.ptp(exact[:, 0])
+
+
+@slow
+def test_a_sparse_designs_own_coordinates_give_the_textbook_density():
     simulation = irt.simulate("2pl", 1500, 60, seed=1)
     items = [f"q{j}" for j in range(1, 61)]
     y, rng = simulation.responses[items], np.random.default_rng(0)
     aim, theta = np.linspace(-1.5, 1.5, 60), stats.zscore(y.sum(axis=1).to_numpy())
     unseen = np.abs(theta[:, None] - aim + rng.normal(0, 0.5, y.shape)).argsort().argsort() > 4
-    bound = bind(simulation.spec, y.mask(unseen))
-    model = resolve(simulation.spec, bound.design)
-    data = StanData(plan(model, "marginal"), bound.responses)
-    values, point = data.values(), data.starts(rng)
-    stan = CmdStanModel(exe_file=build(program(data.program), print).path)
-    a, mean, sd = point["a"], values["taker_mean"], values["taker_sd"]
-    assert np.corrcoef(mean, aim)[0, 1] > 0.8
-    stretch, usual_stretch = np.sqrt(1 + (a * sd) ** 2 / 3), np.sqrt(1 + a**2 / 3)
-    same = point | {"d_flat": (point["d_flat"] * stretch - a * mean) / usual_stretch}
-    usual = values | {"taker_mean": np.zeros(60), "taker_sd": np.ones(60)}
-    ours, theirs = (
-        stan.log_prob(*each, sig_figs=16)["lp__"].item()
-        for each in ((point, values), (same, usual))
-    )
-    assert ours - np.log(stretch).sum() == pytest.approx(theirs - np.log(usual_stretch).sum())
+    case = Case("2pl", "marginal", responses=y.mask(unseen))
+    assert np.corrcoef(case.values["taker_mean"], aim)[0, 1] > 0.8
+    gaps = []
+    for point in (case.data.starts(rng) for _ in range(3)):
+        assert set(point) == {"a_bent", "d_flat"}
+        book = case.book(reported_values(case.model, case.values | point))
+        expected = sum(density for _, density in default_priors(book))
+        expected += case.log_jacobian(point, default_priors) + book.marginal_log_lik().sum()
+        gaps.append(case.log_density(point) - expected)
+    assert np.ptp(gaps) < 1e-3
 
 
 @slow

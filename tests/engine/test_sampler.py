@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import irtspec as irt
+from irtspec.codegen.grid import Centre
 from irtspec.codegen.plan import plan
 from irtspec.data import bind
 from irtspec.engine import grid_choice, memory, sampler, tuning, warm_start
@@ -39,6 +40,22 @@ def test_a_coarse_grid_is_found_out_and_refined(responses, usual, monkeypatch, c
     assert "will be refined" in capsys.readouterr().err
     assert fit.record.grid["error"] <= grid_choice.MAX_ERROR
     assert_same_posterior(fit, usual)
+
+
+@pytest.mark.slow
+def test_too_few_terms_are_found_out_and_more_are_computed(monkeypatch, capsys):
+    def too_few(stan, data, chosen, draws):
+        centre = Centre(grid_choice.as_parameters(data, draws)[:3], 2)
+        return grid_choice.written(stan, data, replace(chosen.grid, centre=centre))
+
+    monkeypatch.setattr(warm_start, "with_fewest_terms", too_few)
+    y = irt.simulate("2pl", 6000, 130, seed=3).responses.filter(like="q")
+    y = y.where(np.random.default_rng(0).random(y.shape).argsort(axis=1) < 12)
+    with pytest.warns(irt.ConvergenceWarning):
+        fit = irt.fit("2pl", y, seed=1, plan="marginal", chains=1, draws=60)
+    assert "will be refined" in capsys.readouterr().err
+    assert fit.record.grid["terms"] > 2
+    assert fit.record.grid["error"] <= grid_choice.MAX_ERROR
 
 
 def test_long_steps_give_the_same_posterior_in_fewer_steps(monkeypatch):
