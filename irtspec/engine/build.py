@@ -4,9 +4,13 @@ import os
 import sys
 import time
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from irtspec.codegen import printer
+from irtspec.codegen.lower import lower
+from irtspec.codegen.plan import plan
 from irtspec.engine.cache import (
     FREE_SOME_SPACE,
     Say,
@@ -20,6 +24,9 @@ from irtspec.engine.make import make_executable, settings
 from irtspec.engine.run_tool import run_tool
 from irtspec.engine.toolchain import EXE, Toolchain, toolchain
 from irtspec.errors import ToolchainError
+from irtspec.model.resolve import resolve
+from irtspec.model.typical import typical_design
+from irtspec.spec.parser import parse
 
 
 @dataclass(frozen=True)
@@ -51,13 +58,24 @@ def build(source: str, say: Say, *, optimise: bool = False) -> Executable:
 def compile_program(tools: Toolchain, source: str, flags: list[str], work: Path, say: Say) -> Path:
     """Compile a program in the folder `work`, whatever the cache holds."""
     _translate(tools, source, work, flags)
-    executable = make_executable(tools, work / "model.hpp", say)
+    executable = make_executable(tools, work / "model.hpp", partial(_primer, tools), say)
     if not _is_program(executable):
         raise ToolchainError(
             f"Programs may not run from {cache_folder()}. Set IRTSPEC_CACHE to a folder on a disk "
             "that is not mounted noexec."
         )
     return executable
+
+
+def _primer(tools: Toolchain, folder: Path) -> str:
+    """The C++ of an ordinary model, without its entry points.
+
+    Programs share most of Stan's templates, and need not instantiate those that this one has.
+    """
+    spec = parse("2pl")
+    source = printer.program(lower(plan(resolve(spec, typical_design(spec)))))
+    _translate(tools, source, folder, ["--name=primer"])
+    return (folder / "model.hpp").read_text("utf-8").partition("using stan_model")[0]
 
 
 def _say_on_stderr(message: str) -> None:

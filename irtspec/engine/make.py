@@ -5,7 +5,7 @@ import re
 import shlex
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -22,7 +22,13 @@ _CLANG_FLAGS = (
     "-fpch-instantiate-templates",
     # Restoring a cache from an archive changes the headers' dates, but not the headers.
     "-Xclang -fno-pch-timestamp",
+    # Half the usual inlining takes a fifth off the compile, and adds up to 5% to a gradient.
+    "-mllvm -inline-threshold=120",
+    "-mllvm -inlinehint-threshold=120",
+    "-w",
 )
+# The compiler chases pointers through a gigabyte, which is quicker in huge pages.
+_HUGE_PAGES = f"glibc.malloc.hugetlb=1:glibc.malloc.top_pad={2**26}"
 _AVX2 = {"avx2", "bmi1", "bmi2", "f16c", "fma", "abm", "movbe", "xsave"}
 _AVX512 = {"avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl"}
 _LEVELS = {"x86-64-v4": _AVX2 | _AVX512, "x86-64-v3": _AVX2}
@@ -97,14 +103,17 @@ def shared_files(tools: Toolchain) -> list[Path]:
     return [folder / "header.hpp.gch", *[folder / "main.o"] * bool(instruction_set())]
 
 
-def make_executable(tools: Toolchain, cpp: Path, say: Say) -> Path:
-    """Compile and link stanc's output, and return the executable, which is beside it."""
+def make_executable(tools: Toolchain, cpp: Path, primer: Callable[[Path], str], say: Say) -> Path:
+    """Compile and link stanc's output, and return the executable, which is beside it.
+
+    `primer` gives the C++ that is precompiled with Stan's headers, working in a given folder.
+    """
     executable = cpp.with_suffix(EXE)
     with _folder_for_make(tools, cpp.parent) as folder:
         # Without a .stan file beside it, make skips its passes to list the headers used.
         shutil.copyfile(cpp, folder / "program.hpp")
         stem = _from_cmdstan(tools, folder / "program")
-        with _shared(tools, stem, say) as arguments:
+        with _shared(tools, stem, primer, say) as arguments:
             say("Compiling the Stan program.")
             _make(tools, folder, [*arguments, f"{stem}{EXE}"])
         shutil.move(folder / f"program{EXE}", executable)
@@ -112,16 +121,24 @@ def make_executable(tools: Toolchain, cpp: Path, say: Say) -> Path:
 
 
 @contextmanager
-def _shared(tools: Toolchain, stem: str, say: Say) -> Iterator[list[str]]:
+def _shared(
+    tools: Toolchain, stem: str, primer: Callable[[Path], str], say: Say
+) -> Iterator[list[str]]:
     """make's arguments for the shared files. The first program makes them alongside itself."""
     files = shared_files(tools)
-    if not all(file.is_file() for file in files):
+    # clang checks that a header's sources are still there, so the primer stays beside it.
+    sources = [header.with_name("primer.hpp") for header in files[:1]]
+    if not all(file.is_file() for file in files + sources):
         with workspace("shared", say, "preparing Stan's own code") as work:
-            if not all(file.is_file() for file in files):
+            if not all(file.is_file() for file in files + sources):
                 say("Preparing Stan's own code, once.")
+                (work / "primer.hpp").write_text(primer(work), encoding="utf-8")
+                publish(work / "primer.hpp", sources[0])
                 drafts = [_from_cmdstan(tools, work / file.name) for file in files]
                 after_header = f"--eval={stem}.o: {drafts[0]}"
-                yield [*_naming(drafts), *_ALONGSIDE, after_header, *drafts]
+                included = f"-include {_from_cmdstan(tools, sources[0])}"
+                primed = f"--eval={drafts[0]}: override CPPFLAGS += {included}"
+                yield [*_naming(drafts), *_ALONGSIDE, after_header, primed, *drafts]
                 for file in files:
                     publish(work / file.name, file)
                 return
@@ -170,6 +187,7 @@ def _environment(tools: Toolchain, temporary: Path) -> dict[str, str]:
         if sys.platform == "win32":
             folders.insert(1, _prefix(tools) / "usr/bin")
         environment["PATH"] = os.pathsep.join(str(folder) for folder in folders if folder)
+        environment["GLIBC_TUNABLES"] = _HUGE_PAGES
     else:
         environment = {k: v for k, v in tools.environment().items() if k not in _OUTER_MAKE}
     # The compiler's temporary files go with the workspace, and its messages are in English.
