@@ -28,6 +28,8 @@ from irtspec.model.resolve import resolve
 from irtspec.model.typical import typical_design
 from irtspec.spec.parser import parse
 
+_PRIMERS = ("3pl", "grm")
+
 
 @dataclass(frozen=True)
 class Executable:
@@ -68,14 +70,17 @@ def compile_program(tools: Toolchain, source: str, flags: list[str], work: Path,
 
 
 def _primer(tools: Toolchain, folder: Path) -> str:
-    """The C++ of an ordinary model, without its entry points.
+    """The C++ of a few ordinary models, without their entry points.
 
-    Programs share most of Stan's templates, and need not instantiate those that this one has.
+    Programs share most of Stan's templates, and need not instantiate those that these have.
     """
-    spec = parse("2pl")
-    source = printer.program(lower(plan(resolve(spec, typical_design(spec)))))
-    _translate(tools, source, folder, ["--name=primer"])
-    return (folder / "model.hpp").read_text("utf-8").partition("using stan_model")[0]
+    parts = []
+    for formula in _PRIMERS:
+        spec = parse(formula)
+        source = printer.program(lower(plan(resolve(spec, typical_design(spec)))))
+        _translate(tools, source, folder, [f"--name=primer_{formula}"])
+        parts.append((folder / "model.hpp").read_text("utf-8").partition("using stan_model")[0])
+    return "".join(parts)
 
 
 def _say_on_stderr(message: str) -> None:
