@@ -18,8 +18,8 @@ _END_SHARE = 0.005
 
 def _bands(place: Floats, members: Ints) -> Iterator[Ints]:
     """Each is about one posterior sd wide, so that one basis suits all in it."""
-    own = place[members]
-    band = np.floor(own.clip(*np.quantile(own, [_END_SHARE, 1 - _END_SHARE])) + 0.25)
+    own = place[members] + 0.25  # places are halves of a step, so none then lies on a border
+    band = np.floor(own.clip(*np.quantile(own, [_END_SHARE, 1 - _END_SHARE])))
     for each in np.unique(band):
         within = members[band == each]
         yield from np.array_split(within, -(-len(within) // _LARGEST_BATCH))
@@ -33,7 +33,7 @@ def _principal_curves(log_masses: Floats) -> tuple[Floats, Floats]:
     """
     root = np.sqrt(np.exp(log_masses[0]).mean(axis=0) + 1e-10)[:, None]
     constant, others = np.hsplit(np.linalg.qr(root, mode="complete")[0], [1])
-    changes = np.vstack([*(log_masses[1:] - log_masses[0])]) @ (others * root)
+    changes = (log_masses[1:] - log_masses[0]).reshape(-1, len(root)) @ (others * root)
     basis = np.hstack([others @ np.linalg.eigh(changes.T @ changes)[1][:, ::-1], constant])
     return basis * root, (basis / root).T
 

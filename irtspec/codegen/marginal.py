@@ -91,8 +91,7 @@ def _listed(table: Expr) -> Target:
     n_batches = count("n_listed_batches", "batches of them")
     n_entries = count("n_entries", "length of their lists, in all")
     n_rows = count("n_table_rows", "rows of the table, with node weights and tilts")
-    n_table_cells = n_rows * FITTING.size
-    n_cells = count("n_basis_cells", "nodes times terms, over all those batches")
+    n_cells = count("n_basis_cells", "squared width of each window, summed")
     n_held = count("n_held_terms", "terms that are not computed, over all those persons")
     log_lik = call(
         "sparse_log_lik",
@@ -108,8 +107,8 @@ def _listed(table: Expr) -> Target:
         count("n_computed_terms", "the most terms to compute for a person"),
         Variable("to_terms", "each batch's matrix from nodes to terms", "data", (n_cells,)),
         Variable("from_terms", "and from terms back to nodes", "data", (n_cells,)),
-        Variable("held_terms", "their values", "data", (n_held,)),
-        Variable("linear_part", "weight of each cell of the table", "data", (n_table_cells,)),
+        Variable("held_terms", "typical values of those not computed", "data", (n_held,)),
+        Variable("linear_part", "a weight for each table cell", "data", (n_rows * FITTING.size,)),
     )
     return Target(log_lik)
 

@@ -22,7 +22,7 @@ _CLANG_FLAGS = (
     "-fpch-instantiate-templates",
     # Restoring a cache from an archive changes the headers' dates, but not the headers.
     "-Xclang -fno-pch-timestamp",
-    # Half the usual inlining takes a fifth off the compile, and adds up to 5% to a gradient.
+    # Half the usual inlining shortens a compile, and adds up to 5% to a gradient.
     "-mllvm -inline-threshold=120",
     "-mllvm -inlinehint-threshold=120",
     "-w",

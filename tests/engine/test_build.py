@@ -157,3 +157,13 @@ def test_a_managed_toolchain_under_a_space_compiles_stans_own_code_once(cache, m
     said = []
     assert build("a", said.append).path != build("b", said.append).path
     assert sum("own code" in message for message in said) == 1
+
+
+def test_the_header_is_made_again_if_its_primer_is_deleted(cache):
+    build("a", print)
+    (primer,) = cache.glob("*/precompiled/*/primer.hpp")
+    primer.unlink()
+    said = []
+    build("b", said.append)
+    assert any("own code" in message for message in said)
+    assert "--name=primer_grm" in primer.read_text()
