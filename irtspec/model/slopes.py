@@ -165,7 +165,7 @@ def _by_loading(
         a = derived(name, "slope", sources.whole(oriented), axes.n_loadings)
     elif coordinates := guessing or floating:
         a = coordinates.slope(a)
-    elif axes.design.is_sparse and {share.support for share in shares} == {POSITIVE}:
+    elif _is_skewed(axes) and {share.support for share in shares} == {POSITIVE}:
         a = sources.completed(_bent(priors, a))
     else:
         a = sources.completed(a)
@@ -173,6 +173,13 @@ def _by_loading(
     for share in shares:
         priors.believe(a, share, axes.scope)
     return a, start, floating
+
+
+def _is_skewed(axes: Axes) -> bool:
+    """Whether log a has a long left tail. Asymptotes or other latents lengthen the right one."""
+    design = axes.design
+    is_plain = len(design.latents) == 1 and not (design.testlets or axes.family.asymptotes)
+    return design.is_sparse and is_plain
 
 
 def _bent(priors: Priors, declared: Variable) -> Variable:
