@@ -209,7 +209,7 @@ def _remedy(tools: Toolchain, output: str) -> str:
     if re.search("No space left|quota exceeded", output):
         return FREE_SOME_SPACE
     if re.search("Killed|out of memory", output):
-        return "The compiler was stopped, most likely for want of memory: it needs over 1 GB."
+        return "The compiler was stopped, most likely for want of memory: it needs up to 4 GB."
     if not tools.managed:
         return "Mend that CmdStan, or set IRTSPEC_TOOLCHAIN=managed to let irtspec install its own."
     if sys.platform == "darwin":
