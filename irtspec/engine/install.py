@@ -101,6 +101,8 @@ def _fetch_in_thread(prefix: Path, downloads: Path, say: Say) -> list[str]:
     import asyncio
     from concurrent.futures import ThreadPoolExecutor
 
+    from irtspec.engine.waiting import Waiting
+
     say(
         f"Installing CmdStan {CMDSTAN_VERSION} and a C++ compiler from conda-forge, once: "
         f"about 360 MB to download and {_GIGABYTES_NEEDED} GB on disk, in {prefix}"
@@ -108,9 +110,10 @@ def _fetch_in_thread(prefix: Path, downloads: Path, say: Say) -> list[str]:
     loop = asyncio.new_event_loop()
     task = loop.create_task(_fetch(prefix, downloads))
     try:
-        with ThreadPoolExecutor(1) as thread:
+        with Waiting() as waiting, ThreadPoolExecutor(1) as thread:
             try:
-                return thread.submit(loop.run_until_complete, task).result()
+                (fetched,) = waiting.completed([thread.submit(loop.run_until_complete, task)])
+                return fetched.result()
             finally:
                 loop.call_soon_threadsafe(task.cancel)  # Stops the download after Ctrl-C.
     except Exception as error:  # rattler's errors have no base class of their own.

@@ -11,6 +11,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+from irtspec.engine.waiting import Waiting
+
 # glibc otherwise returns each gradient's memory to the system and takes it back again.
 ALLOCATOR = {"MALLOC_TRIM_THRESHOLD_": str(2**30), "MALLOC_MMAP_THRESHOLD_": str(2**25)}
 
@@ -85,10 +87,12 @@ def run_all(
             killed.append(Finished(process.returncode, "", seconds))
         return Finished(process.returncode, "".join(last).strip(), seconds)
 
-    with ThreadPoolExecutor(usable_cores()) as pool:
+    with Waiting() as waiting, ThreadPoolExecutor(usable_cores()) as pool:
         try:
-            finished = list(pool.map(run, range(len(commands))))
+            futures = [pool.submit(run, number) for number in range(len(commands))]
+            for future in waiting.completed(futures):
+                future.result()  # An error in one stops the rest.
         except BaseException:
             stop()
             raise
-    return killed[:1] * len(commands) or finished
+    return killed[:1] * len(commands) or [future.result() for future in futures]

@@ -3,7 +3,7 @@
 import os
 import secrets
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, as_completed
+from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import contextmanager, suppress
 from itertools import product
 from pathlib import Path
@@ -16,6 +16,7 @@ from irtspec.api.studies.replication import RANKED_DRAWS, Replication, replicate
 from irtspec.api.studies.settings import Place, Settings, packed
 from irtspec.api.studies.study import Study
 from irtspec.engine.processes import usable_cores
+from irtspec.engine.waiting import Waiting
 from irtspec.errors import DataError, IrtspecError, OptionError, SamplingError
 from irtspec.folders import FolderKind, StrPath, written_file
 from irtspec.options import whole_number
@@ -104,10 +105,18 @@ def _executor(workers: int | None, scheduler: str | None, client: Any) -> Iterat
         pool.shutdown()
 
 
-def _run(settings: Settings, places: Sequence[Place], executor: Executor) -> Iterator[Replication]:
-    futures = {executor.submit(replicate, settings, place): place for place in places}
+def _run(
+    settings: Settings, places: Sequence[Place], executor: Executor, waiting: Waiting
+) -> Iterator[Replication]:
+    futures: dict[Future[Replication], Place] = {}
+
+    def submit(place: Place) -> Future[Replication]:
+        future = executor.submit(replicate, settings, place)
+        futures[future] = place
+        return future
+
     try:
-        for future in as_completed(futures):
+        for future in waiting.completed(map(submit, places)):
             try:
                 yield future.result()
             except BrokenExecutor as error:
@@ -175,11 +184,13 @@ def recover(
         tqdm(
             total=len(places), initial=len(done), unit="fit", disable=None if progress else True
         ) as bar,
+        Waiting() as waiting,
     ):
         if folder and not earlier:
             with STUDY_FOLDER.written(folder) as new:
                 (new / "study.json").write_text(settings.model_dump_json(indent=1), "utf-8")
-        for each in _run(settings, [place for place in places if place not in done], executor):
+        remaining = [place for place in places if place not in done]
+        for each in _run(settings, remaining, executor, waiting):
             done[each.place] = each
             if folder:
                 with written_file(_file(folder, each.place)) as file:
