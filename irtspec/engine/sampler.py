@@ -22,6 +22,7 @@ from irtspec.engine.verdict import MAX_RHAT, MIN_ESS, Mixing, Verdict, mixing
 from irtspec.engine.warm_start import WarmStart, warm_start
 from irtspec.errors import SamplingError
 from irtspec.model.responses import Floats, Responses
+from irtspec.threads import one_blas_thread
 
 _FIRST_DRAWS = 2000
 MAX_DRAWS = 24_000
@@ -219,6 +220,7 @@ class _Sampler:
         raise grid_choice.GridError
 
 
+@one_blas_thread()
 def sample(
     plan: Plan,
     responses: Responses,

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel
-from threadpoolctl import threadpool_limits
 
 from irtspec.api import fitting
 from irtspec.api.simulation import Simulation, simulate
@@ -22,6 +21,7 @@ from irtspec.model.responses import Floats
 from irtspec.results.fit import Fit
 from irtspec.results.persons import thinned
 from irtspec.spec import ir
+from irtspec.threads import one_blas_thread
 
 RANKED_DRAWS = 99
 _RANKED_PERSONS = 10
@@ -107,8 +107,7 @@ def _ranks(fit: Fit, values: Floats, theta: Floats, seed: int) -> dict[str, list
 def replicate(settings: Settings, place: Place) -> Replication:
     data_seed, fit_seed, rank_seed = seeds(settings, place)
     started = time.thread_time()
-    # Sums split over threads round differently, and a sampler magnifies that.
-    with threadpool_limits(1), settings.unpacked() as files:
+    with one_blas_thread(), settings.unpacked() as files:
         options = fitting.FitOptions(
             fit_seed, settings.chains, settings.draws, "auto", "auto", False
         )

@@ -22,6 +22,7 @@ from irtspec.results.checks.residuals import CategoryGauge, Gauge, NormalGauge
 from irtspec.results.checks.sum_scores import SumScores
 from irtspec.results.checks.yardstick import yardstick
 from irtspec.results.persons import thinned
+from irtspec.threads import one_blas_thread
 
 if TYPE_CHECKING:
     from irtspec.results.fit import Fit
@@ -39,6 +40,7 @@ def _unjudged(table: pd.DataFrame, prefix: str = "") -> pd.DataFrame:
     return table.assign(**{f"{prefix}p": np.nan, f"{prefix}flag": False})
 
 
+@one_blas_thread()
 def check(fit: "Fit", *, seed: int | None = None) -> Checks:
     """Item, pair, person and sum-score checks. The seed is the fit's unless one is given."""
     seed = fit.record.seed if seed is None else whole_number("seed", seed, 0)
