@@ -10,6 +10,7 @@ from scipy import special, stats
 import irtspec as irt
 from irtspec.codegen import batches
 from irtspec.codegen.grid import Centre
+from irtspec.codegen.lower import lower
 from irtspec.codegen.plan import (
     ITEM_BUNDLES,
     PRINCIPAL_CHANGES,
@@ -32,6 +33,8 @@ from tests import cases
 from tests.textbook import Textbook
 
 NORMAL_5, HALF_NORMAL = stats.norm(0, 5), stats.halfnorm(0, 2.5)
+SLOPE, SIGNED_SLOPE = stats.lognorm(1), stats.norm(0, 2)
+GUESSING, CEILING = stats.beta(5, 23), stats.beta(18, 2)
 
 
 def default_priors(book):
@@ -39,21 +42,22 @@ def default_priors(book):
     design, pairs = book.design, []
 
     def add(values, distribution):
-        pairs.append((np.atleast_1d(values), np.sum(distribution.logpdf(values))))
+        if np.size(values):
+            pairs.append((np.atleast_1d(values), np.sum(distribution.logpdf(values))))
 
     shared = set()
     for item, family in zip(design.items, book.families, strict=True):
         own = {name: book.all_of(name, [item.name]) for name in ("a", "d", "c", "u", "tau")}
         if family not in shared:
-            add(own["a"], stats.norm(0, 2) if family == "nrm" or item.signed else stats.lognorm(1))
+            add(own["a"], SIGNED_SLOPE if family == "nrm" or item.signed else SLOPE)
             add(own["tau"], NORMAL_5)
         shared |= {family} & {"1pl", "rsm"}
         if family == "rsm":
             add(book.all_of("location", [item.name]), NORMAL_5)
         else:
             add(np.diff(own["d"], prepend=0) if family in ("pcm", "gpcm") else own["d"], NORMAL_5)
-        add(own["c"], stats.beta(5, 23))
-        add(own["u"], stats.beta(18, 2))
+        add(own["c"], GUESSING)
+        add(own["u"], CEILING)
     origin, unit = design.score_mean, design.score_sd
     add(book.all_of("mean"), stats.norm(origin, 5 * unit))
     for name in ("sd", "sd_group", "sd_testlet", "sd_error"):
@@ -106,7 +110,7 @@ def partly_on_b(book):
 
 
 def guessing_on_b(book):
-    priors = {"a": stats.lognorm(1), "b": stats.norm(0, 2), "c": stats.beta(5, 23)}
+    priors = {"a": SLOPE, "b": stats.norm(0, 2), "c": GUESSING}
     return [(book.all_of(x), each.logpdf(book.all_of(x)).sum()) for x, each in priors.items()]
 
 
@@ -118,7 +122,7 @@ CASES = [
     pytest.param(cases.EVERY_FAMILY, "marginal", default_priors, id="every family, marginal"),
     pytest.param(cases.SCORES, "marginal", default_priors, id="ctt, marginal"),
     pytest.param(cases.ONE_TRAIT, "marginal", default_priors, id="one trait, marginal"),
-    pytest.param(cases.OWN_PRIORS, "marginal", own_priors, id="own priors"),
+    pytest.param(cases.OWN_PRIORS, "marginal", own_priors, id="own priors", marks=slow),
     pytest.param(cases.EVERY_FAMILY, "joint", default_priors, id="every family, joint", marks=slow),
     pytest.param(cases.SCORES, "joint", default_priors, id="ctt, joint", marks=slow),
     pytest.param(cases.ONE_TRAIT, "joint", default_priors, id="one trait, joint", marks=slow),
@@ -302,11 +306,13 @@ def test_a_rule_leaves_the_density_as_it_is(rule):
     bound = bind(simulation.spec, responses)
     model = resolve(simulation.spec, bound.design)
     densities, sizes = [], []
+    # Most rules change only the data and the header, which is not worth another compile.
+    header = lower(plan(model, "marginal")).header
     for without in ((), (rule,)):
         data = StanData(plan(model, "marginal", without), bound.responses)
         grid = data.grid_for([parameters(model, reported_values(model, {}))] * 3)
-        values = data.values(grid)
-        stan = CmdStanModel(exe_file=build(program(data.program), print).path)
+        values, source = data.values(grid), program(replace(data.program, header=header))
+        stan = CmdStanModel(exe_file=build(source, print).path)
         points = [
             {name: x * scale for name, x in data.starts().items()} for scale in (0.97, 1, 1.03)
         ]

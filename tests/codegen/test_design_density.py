@@ -158,7 +158,7 @@ class DesignCase(Case):
 @pytest.mark.parametrize(
     ("text", "method", "priors"),
     [
-        pytest.param(HELD, "marginal", held_priors, id="held"),
+        pytest.param(HELD, "marginal", held_priors, id="held", marks=slow),
         pytest.param(SHIFTED, "marginal", shifted_priors, id="shifted", marks=slow),
         pytest.param(GROWING, "joint", growing_priors, id="growing", marks=slow),
         pytest.param("rasch + mixture(2)", "marginal", class_priors, id="mixture", marks=slow),

@@ -17,9 +17,7 @@ from tests.engine.fake_stan import new_machine, real_toolchain, users_cmdstan
 
 NORMAL = "parameters { real x; } model { x ~ normal(-2, 1); }"
 BUILD = """
-import signal
 from irtspec.engine.build import build
-signal.signal(signal.SIGINT, signal.default_int_handler)
 print(build("a", print).path)
 """
 

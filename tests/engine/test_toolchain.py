@@ -94,9 +94,8 @@ def test_no_network_says_what_to_do(server):
 
 def test_ctrl_c_ends_a_stalled_download(server, cache):
     server.listen()
-    script = f"import signal; signal.signal(signal.SIGINT, signal.default_int_handler); {FIND}"
     with (
-        subprocess.Popen([sys.executable, "-c", script], stderr=subprocess.PIPE) as process,
+        subprocess.Popen([sys.executable, "-c", FIND], stderr=subprocess.PIPE) as process,
         server.accept()[0],
     ):
         process.send_signal(signal.SIGINT)
